@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt
+
+.PHONY: setup run test lint openapi bench pins
+
+setup: .venv/.dev
+
+run: .venv/.service
+	$(BIN)/galton serve
+
+test: .venv/.dev
+	$(BIN)/pytest
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+openapi: .venv/.service
+	$(BIN)/galton openapi
+
+bench: .venv/.bench
+	$(BIN)/python -m benchmarks $(ONLY)
+
+# Needs uv. requirements.txt pins every extra, and each install takes from it what it needs.
+pins:
+	uv pip compile --universal --python-version 3.11 --all-extras --no-header --no-annotate pyproject.toml -o requirements.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.service: pyproject.toml requirements.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev .venv/.bench: .venv/.%: pyproject.toml requirements.txt | $(BIN)/python
+	$(INSTALL) --editable '.[dev,$*]'
+	@touch $@ .venv/.service
