@@ -1,0 +1,1 @@
+"""Galton: distributions, Monte Carlo and regression over HTTP."""

@@ -1,0 +1,1 @@
+"""Families of distributions, their samplers and their fits."""

@@ -1,0 +1,98 @@
+"""The request being worked on: its deadline, its memory, its threads and whoever watches its progress.
+
+Engine code reaches the job through the functions here. Outside a request they find a job with no limits.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from galton.engine.errors import Cancelled, Refusal
+from galton.engine.estimate import Estimate
+from galton.engine.results import Described
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Progress(Described):
+    """How far a long computation has come."""
+
+    done: int
+    """Draws, resamples, trees or iterations finished."""
+    total: int
+    """The most that there will be."""
+    estimate: Estimate | None = None
+    """The running estimate, where there is one."""
+
+
+@dataclass(frozen=True)
+class Workers:
+    executor: Executor
+    count: int
+
+
+@dataclass
+class Job:
+    time_limit: float = math.inf
+    arrived: float = field(default_factory=time.monotonic)
+    threads: Workers | None = None
+    cluster: Callable[[], Workers] | None = None
+    reserve: Callable[[int, str], None] | None = None
+    watcher: Callable[[Callable[[], Progress]], None] | None = None
+    cancelled: bool = False
+
+    @property
+    def seconds_left(self) -> float:
+        return self.arrived + self.time_limit - time.monotonic()
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise Cancelled
+        if self.seconds_left < 0:
+            raise Refusal(
+                f"The work did not finish within the time limit of {self.time_limit:g} s. "
+                "Ask for less, or for `text/event-stream`, which has a limit of its own.",
+                "time_limit",
+            )
+
+    def perform(self, work: Callable[..., T], *arguments: object) -> T:
+        """Do `work` in this thread as part of this job."""
+        token = _current.set(self)
+        try:
+            # Infinities and NaN are ordinary steps here; what reaches a result is checked there.
+            with np.errstate(all="ignore"):
+                return work(*arguments)
+        finally:
+            _current.reset(token)
+
+
+_current: ContextVar[Job] = ContextVar("job")
+_UNLIMITED = Job()
+
+
+def current_job() -> Job:
+    return _current.get(_UNLIMITED)
+
+
+def checkpoint() -> None:
+    """Stop if the client has left or time is up. Any loop that can outlast 100 ms calls this."""
+    current_job().check()
+
+
+def reserve(size: float, purpose: str) -> None:
+    """Claim `size` bytes until the request ends, before allocating them. `purpose` is a noun phrase."""
+    if claim := current_job().reserve:
+        claim(int(size), purpose)
+
+
+def report(done: int, total: int, estimate: Callable[[], Estimate | None] = lambda: None) -> None:
+    """Offer progress to a streaming client. `estimate` is only called when an event is due."""
+    if watcher := current_job().watcher:
+        watcher(lambda: Progress(done, total, estimate()))

@@ -1,0 +1,46 @@
+"""The fixed limits on what a request may ask for. Each is checked before anything is allocated."""
+
+from dataclasses import dataclass
+
+from galton.engine.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Limits:
+    bins: int = 10_000
+    """Bins in a histogram."""
+    classes: int = 1_000
+    """Classes that a tree or forest tells apart."""
+    count_in_one_draw: int = 1_000_000
+    """Terms in one draw of a `count` input."""
+    design_columns: int = 2_000
+    """Columns of a design matrix, after categories and interactions are expanded."""
+    dice_sides: int = 100
+    """Sides of a Monopoly die."""
+    draws: int = 10**12
+    """Draws in one Monte Carlo run."""
+    expression_depth: int = 100
+    """Brackets open at once in an expression."""
+    expression_length: int = 10_000
+    """Characters in an expression or formula."""
+    groups: int = 1_000
+    """Levels of a `by` column."""
+    inputs: int = 1_000
+    """Inputs of a simulation, or dimensions of an integral."""
+    mixture_depth: int = 4
+    """Mixtures inside mixtures."""
+    outputs: int = 200
+    """Outputs of a simulation."""
+    probabilities: int = 1_000
+    """Quantiles asked for at once."""
+    reply_cells: int = 50_000_000
+    """Draws, samples or predictions in one reply."""
+
+
+LIMITS = Limits()
+
+
+def require_at_most(count: float, limit: float, what: str, pointer: str = "#") -> None:
+    """`what` is a plural noun phrase, such as "design columns for 'ticket'"."""
+    if count > limit:
+        raise Refusal(f"This takes {count:,.0f} {what}; the limit is {limit:,.0f}.", "limit", pointer)

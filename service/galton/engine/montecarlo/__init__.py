@@ -1,0 +1,1 @@
+"""Simulation, integration, resampling and the classic experiments."""

@@ -1,0 +1,1 @@
+"""Design matrices, solvers, prediction and trees."""
