@@ -1,0 +1,1 @@
+"""Galton over HTTP beside its peers: `python -m benchmarks [words in the rows wanted]`."""

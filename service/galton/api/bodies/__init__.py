@@ -1,0 +1,1 @@
+"""From the bytes of a body to a validated request."""

@@ -1,0 +1,5 @@
+"""The `/distributions` routes."""
+
+from galton.api.distributions import evaluation
+
+ROUTERS = [evaluation.router]

@@ -1,0 +1,83 @@
+"""The base of every request, and the fields that several routes share."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
+
+from galton.api.bodies.json_tables import sample_from_json, table_from_json
+from galton.engine.estimate import DEFAULT_PROBABILITIES
+from galton.engine.limits import LIMITS
+from galton.engine.shapes import Record, refusing
+from galton.engine.streams import LARGEST_SEED, new_seed
+from galton.engine.table import Table
+
+
+def _whole_if_it_is(value: Any) -> Any:
+    """JSON has one kind of number, so 1e6 is an integer."""
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
+def whole(least: int, most: int = LARGEST_SEED) -> Any:
+    """For use in `Annotated[int, *whole(1, 10)]`."""
+    return Field(ge=least, le=most), BeforeValidator(_whole_if_it_is)
+
+
+_CELL: dict[str, Any] = {"anyOf": [{"type": kind} for kind in ("number", "string", "boolean", "null")]}
+_TABLE_FORMS: list[dict[str, Any]] = [
+    {"type": "object", "additionalProperties": {"type": "array", "items": _CELL}},
+    {"type": "array", "items": {"type": "object", "additionalProperties": _CELL}},
+]
+_BARE_SAMPLE = {"type": "array", "items": {"anyOf": [{"type": "number"}, {"type": "null"}]}}
+
+Data = Annotated[
+    Table,
+    PlainValidator(refusing(table_from_json)),
+    WithJsonSchema({"anyOf": _TABLE_FORMS}),
+    Field(description="An object of columns, or an array of rows. `null` is missing."),
+]
+Sample = Annotated[
+    Table,
+    PlainValidator(refusing(sample_from_json)),
+    WithJsonSchema({"anyOf": [_BARE_SAMPLE, *_TABLE_FORMS]}),
+    Field(description="An array of numbers, which is column `x`, or a table."),
+]
+Probability = Annotated[float, Field(gt=0, lt=1)]
+Confidence = Annotated[Probability, Field(description="The level of every interval.")]
+Probabilities = Annotated[
+    list[Probability],
+    Field(
+        default=list(DEFAULT_PROBABILITIES),
+        max_length=LIMITS.probabilities,
+        description="The quantiles wanted.",
+    ),
+]
+Bins = Annotated[
+    Annotated[int, *whole(1, LIMITS.bins)] | None,
+    Field(description="Bins in the histogram. By default they are chosen from the values, at most 200."),
+]
+Seed = Annotated[
+    int,
+    *whole(0),
+    Field(default_factory=new_seed, description="Fixes every draw. Generated when absent, and always echoed."),
+]
+
+
+class Request(Record):
+    def is_quick(self) -> bool:
+        """Whether the answer is sure to take under a millisecond or so, and may be made on the event loop."""
+        return False
+
+
+class TableRequest(Request):
+    """A request whose `data` may also come as a file."""
+
+    data: Data
+    sheet: str | None = None
+    """The sheet of an uploaded workbook. Needed when several hold data."""
+
+
+class GroupedRequest(TableRequest):
+    """A request that the route wrapper answers once for each group."""
+
+    by: str | None = None
+    """A column: do the job for each of its levels. The result is then `{groups, warnings}`."""

@@ -1,0 +1,5 @@
+"""The `/montecarlo` routes."""
+
+from fastapi import APIRouter
+
+ROUTERS: list[APIRouter] = []

@@ -1,0 +1,5 @@
+"""The `/regression` routes."""
+
+from fastapi import APIRouter
+
+ROUTERS: list[APIRouter] = []
