@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from galton.engine.distributions.families import FAMILIES
 from galton.engine.distributions.family import Family
 from galton.engine.distributions.spec import DistributionSpec
 from galton.engine.shapes import Floats
@@ -62,6 +63,10 @@ class Member(Distribution):
     family: Family
     parameters: tuple[float, ...]
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A family's formulas cannot be pickled, so it travels by name."""
+        return _member_of, (self.family.name, self.parameters)
+
     @property
     def discrete(self) -> bool:
         return self.family.kind == "discrete"
@@ -102,3 +107,7 @@ class Member(Distribution):
 
     def upper_quantile(self, p: Floats) -> Floats:
         return self.family.upper_quantile(p, *self.parameters)
+
+
+def _member_of(name: str, parameters: tuple[float, ...]) -> Member:
+    return Member(FAMILIES[name], parameters)

@@ -14,7 +14,8 @@ def family_named(name: str) -> Family:
 
 
 def resolve(spec: DistributionSpec) -> Distribution:
-    family, given = family_named(spec.family), spec.parameters or {}
+    family = family_named(spec.family)
+    given = {**family.defaults, **(spec.parameters or {})}
     if set(given) != set(family.parameters):
         raise Refusal(f"The {family.name} family takes {listed(family.parameters)}.", pointer="#/parameters")
     for name, domain in family.parameters.items():

@@ -1,0 +1,174 @@
+"""Continuous families between two ends."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from galton.engine.distributions.families.standard import times_exp
+from galton.engine.distributions.family import POSITIVE, REAL, Constraint, Family
+from galton.engine.distributions.special import beta
+from galton.engine.distributions.tails import Formula, Tail, Tails, log_ratio, logarithm
+from galton.engine.roots import find_root
+
+_ORDERED = Constraint("high", "above `low`, by less than 1e308", lambda low, *rest: POSITIVE.holds(rest[-1] - low))
+_MODE_BETWEEN = Constraint("mode", "from `low` to `high`", lambda low, mode, high: (low <= mode) & (mode <= high))
+_THREE_POINTS = {"low": REAL, "mode": REAL, "high": REAL}
+
+
+def _ends(low: Any, *rest: Any) -> tuple[Any, Any]:
+    return low, rest[-1]
+
+
+def _tails(cdf: Formula, sf: Formula, at_shares: Formula) -> Tails:
+    """`at_shares` gives the point with a share `p` below it and `q` above, from whichever has more digits."""
+    return Tails(
+        Tail(cdf, logarithm(cdf, sf), lambda p, *parameters: at_shares(p, 1 - p, *parameters)),
+        Tail(sf, logarithm(sf, cdf), lambda q, *parameters: at_shares(1 - q, q, *parameters)),
+    )
+
+
+def _between(p: Any, q: Any, low: Any, high: Any) -> Any:
+    return np.where(p < q, low + p * (high - low), high - q * (high - low))
+
+
+UNIFORM = Family(
+    name="uniform",
+    parameters={"low": REAL, "high": REAL},
+    constraints=(_ORDERED,),
+    example=(0, 1),
+    formula="1 / (high - low)",
+    support=_ends,
+    log_density=lambda x, low, high: 0 * x - np.log(high - low),
+    tails=_tails(
+        lambda x, low, high: (x - low) / (high - low), lambda x, low, high: (high - x) / (high - low), _between
+    ),
+    mean=lambda low, high: low / 2 + high / 2,
+    sd=lambda low, high: (high - low) / math.sqrt(12),
+    from_moments=lambda mean, sd: (mean - math.sqrt(3) * sd, mean + math.sqrt(3) * sd),
+)
+
+
+def _loguniform_at_shares(p: Any, q: Any, low: Any, high: Any) -> Any:
+    return times_exp(np.where(p < q, low, high), np.where(p < q, p, -q) * log_ratio(high, low))
+
+
+def _loguniform_variation(span: Any) -> Any:
+    """sqrt(half/tanh(half) - 1) for half the span of the logs. Bessel functions avoid the cancellation."""
+    return np.sqrt(span / 2 * special.ive(1.5, span / 2) / special.ive(0.5, span / 2))
+
+
+def _loguniform_mean(low: Any, high: Any) -> Any:
+    return (high - low) / log_ratio(high, low)
+
+
+def _loguniform_from_moments(mean: float, sd: float) -> tuple[float, float]:
+    span = find_root(lambda span: _loguniform_variation(span) * mean - sd, 1e-16, 1500)
+    return mean / special.exprel(span), mean / special.exprel(-span)
+
+
+LOGUNIFORM = Family(
+    name="loguniform",
+    parameters={"low": POSITIVE, "high": POSITIVE},
+    constraints=(_ORDERED,),
+    example=(1, 100),
+    formula="1 / (x*log(high/low))",
+    support=_ends,
+    log_density=lambda x, low, high: -np.log(x) - np.log(log_ratio(high, low)),
+    tails=_tails(
+        lambda x, low, high: log_ratio(x, low) / log_ratio(high, low),
+        lambda x, low, high: log_ratio(high, x) / log_ratio(high, low),
+        _loguniform_at_shares,
+    ),
+    mean=_loguniform_mean,
+    sd=lambda low, high: _loguniform_mean(low, high) * _loguniform_variation(log_ratio(high, low)),
+    from_moments=_loguniform_from_moments,
+)
+
+
+def _beta_sd(a: Any, b: Any) -> Any:
+    return np.sqrt(a) * np.sqrt(b) / (a + b) / np.sqrt(a + b + 1)
+
+
+def _beta_from_moments(mean: float, sd: float) -> tuple[float, float]:
+    total = mean / sd * (1 - mean) / sd - 1
+    return mean * total, (1 - mean) * total
+
+
+BETA = Family(
+    name="beta",
+    parameters={"alpha": POSITIVE, "beta": POSITIVE},
+    example=(2, 5),
+    formula="gamma(alpha + beta) / (gamma(alpha)*gamma(beta)) * x^(alpha - 1) * (1 - x)^(beta - 1)",
+    support=lambda a, b: (0.0, 1.0),
+    log_density=lambda x, a, b: beta.log_density(x, 1 - x, a, b),
+    tails=beta.TAILS.through(lambda x, a, b: (x, 1 - x), lambda point, a, b: point[0], lambda a, b: (a, b)),
+    mean=lambda a, b: a / (a + b),
+    sd=_beta_sd,
+    from_moments=_beta_from_moments,
+)
+
+
+def _shares(x: Any, low: Any, mode: Any, high: Any) -> tuple[Any, Any]:
+    return (x - low) / (high - low), (high - x) / (high - low)
+
+
+def _pert_shapes(low: Any, mode: Any, high: Any) -> tuple[Any, Any]:
+    before, after = _shares(mode, low, mode, high)
+    return 1 + 4 * before, 1 + 4 * after
+
+
+PERT = Family(
+    name="pert",
+    parameters=_THREE_POINTS,
+    constraints=(_ORDERED, _MODE_BETWEEN),
+    example=(2, 4, 9),
+    formula=(
+        "120 * (x - low)^(4*(mode - low)/(high - low)) * (high - x)^(4*(high - mode)/(high - low))"
+        " / (gamma(1 + 4*(mode - low)/(high - low)) * gamma(1 + 4*(high - mode)/(high - low)) * (high - low)^5)"
+    ),
+    support=_ends,
+    log_density=lambda x, *points: (
+        beta.log_density(*_shares(x, *points), *_pert_shapes(*points)) - np.log(points[2] - points[0])
+    ),
+    tails=beta.TAILS.through(_shares, lambda point, low, mode, high: _between(*point, low, high), _pert_shapes),
+    mean=lambda low, mode, high: mode + ((low - mode) + (high - mode)) / 6,
+    sd=lambda low, mode, high: (high - low) * _beta_sd(*_pert_shapes(low, mode, high)),
+)
+
+
+def _triangular_log_density(x: Any, low: Any, mode: Any, high: Any) -> Any:
+    # With the mode at an end, that side is 0/0 there, which `fmin` passes over.
+    return np.log(np.fmin((x - low) / (mode - low), (high - x) / (high - mode))) + np.log(2 / (high - low))
+
+
+def _triangular_cdf(x: Any, low: Any, mode: Any, high: Any) -> Any:
+    rising = (x - low) / (mode - low) * (x - low)
+    falling = (mode - low) + (x - mode) * (1 + (high - x) / (high - mode))
+    return np.where(x < mode, rising, falling) / (high - low)
+
+
+def _triangular_at_shares(p: Any, q: Any, low: Any, mode: Any, high: Any) -> Any:
+    before, after = _shares(mode, low, mode, high)
+    from_low, from_high = np.sqrt(p * before), np.sqrt(q * after)
+    rising = p * after < q * before
+    below = np.where(rising, from_low, (before + p * after) / (1 + from_high))
+    above = np.where(rising, (after + q * before) / (1 + from_low), from_high)
+    return _between(below, above, low, high)
+
+
+TRIANGULAR = Family(
+    name="triangular",
+    parameters=_THREE_POINTS,
+    constraints=(_ORDERED, _MODE_BETWEEN),
+    example=(2, 4, 9),
+    formula="2/(high - low) * if(x < mode, (x - low)/(mode - low), (high - x)/(high - mode))",
+    support=_ends,
+    log_density=_triangular_log_density,
+    tails=_tails(
+        _triangular_cdf, lambda x, low, mode, high: _triangular_cdf(-x, -high, -mode, -low), _triangular_at_shares
+    ),
+    mean=lambda low, mode, high: mode + ((low - mode) + (high - mode)) / 3,
+    sd=lambda low, mode, high: np.hypot(high - low, np.hypot(mode - low, high - mode)) / 6,
+)

@@ -1,0 +1,92 @@
+"""Families for maxima, and for excesses over a threshold. A shape above 0 makes the upper tail heavy."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from galton.engine.distributions.families import standard
+from galton.engine.distributions.families.standard import LOCATION_AND_SCALE, shifted, whole_line
+from galton.engine.distributions.family import REAL, Family
+from galton.engine.distributions.special.log_gamma import power_mean_slope, power_variation_slope
+from galton.engine.distributions.tails import patched
+
+_WITH_SHAPE = {**LOCATION_AND_SCALE, "shape": REAL}
+_GUMBEL_SD = math.pi / math.sqrt(6)
+
+
+def _gumbel_log_density(z: Any) -> Any:
+    return np.minimum(-z, 1e308) - np.exp(-z)
+
+
+GUMBEL = Family(
+    name="gumbel",
+    parameters=LOCATION_AND_SCALE,
+    example=(30, 5),
+    formula="exp(-(x - location)/scale - exp(-(x - location)/scale)) / scale",
+    support=whole_line,
+    log_density=lambda x, location, scale: _gumbel_log_density((x - location) / scale) - np.log(scale),
+    tails=shifted(standard.GUMBEL),
+    mean=lambda location, scale: location + np.euler_gamma * scale,
+    sd=lambda location, scale: _GUMBEL_SD * scale,
+    from_moments=lambda mean, sd: (mean - np.euler_gamma * sd / _GUMBEL_SD, sd / _GUMBEL_SD),
+)
+
+
+def _straightened(x: Any, location: Any, scale: Any, shape: Any) -> Any:
+    """log(1 + shape*z) / shape, which is z itself at a shape of 0."""
+    z = (x - location) / scale
+    return patched(np.log1p(np.maximum(shape * z, -1)) / shape, np.abs(shape) < 1e-150, np.positive, z)
+
+
+def _bent(z: Any, location: Any, scale: Any, shape: Any) -> Any:
+    return location + scale * z * special.exprel(shape * z)
+
+
+def _end(location: Any, scale: Any, shape: Any) -> Any:
+    return location - np.divide(scale, shape)
+
+
+def _decay(z: Any, shape: Any) -> Any:
+    """(1 + shape) * z. At a shape of -1 it is 0 up to the end of the support, where z is infinite."""
+    return patched((1 + shape) * z, shape == -1, np.zeros_like, z)
+
+
+def _gev_log_density(x: Any, location: Any, scale: Any, shape: Any) -> Any:
+    z = _straightened(x, location, scale, shape)
+    return np.where(z == -np.inf, z, -_decay(z, shape) - np.exp(-z) - np.log(scale))
+
+
+GEV = Family(
+    name="gev",
+    parameters=_WITH_SHAPE,
+    example=(30, 5, 0.1),
+    formula=(
+        "(1 + shape*(x - location)/scale)^(-1/shape - 1) * exp(-(1 + shape*(x - location)/scale)^(-1/shape)) / scale"
+    ),
+    support=lambda location, scale, shape: (
+        np.where(shape > 0, _end(location, scale, shape), -np.inf),
+        np.where(shape < 0, _end(location, scale, shape), np.inf),
+    ),
+    log_density=_gev_log_density,
+    tails=standard.GUMBEL.through(_straightened, _bent),
+    mean=lambda location, scale, shape: np.where(shape < 1, location + scale * power_mean_slope(shape), np.inf),
+    sd=lambda location, scale, shape: np.where(
+        shape < 0.5, scale * special.gamma(1 - shape) * power_variation_slope(shape), np.inf
+    ),
+)
+
+GENERALIZED_PARETO = Family(
+    name="generalized_pareto",
+    parameters=_WITH_SHAPE,
+    example=(0, 2, 0.2),
+    formula="(1 + shape*(x - location)/scale)^(-1/shape - 1) / scale",
+    support=lambda location, scale, shape: (location, np.where(shape < 0, _end(location, scale, shape), np.inf)),
+    log_density=lambda x, location, scale, shape: (
+        -_decay(_straightened(x, location, scale, shape), shape) - np.log(scale)
+    ),
+    tails=standard.EXPONENTIAL.through(_straightened, _bent),
+    mean=lambda location, scale, shape: location + scale / np.maximum(1 - shape, 0),
+    sd=lambda location, scale, shape: scale / np.abs(1 - shape) / np.sqrt(np.maximum(1 - 2 * shape, 0)),
+)

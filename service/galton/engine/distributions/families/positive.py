@@ -1,0 +1,205 @@
+"""Families on the positive numbers: waiting times, lifetimes, sizes and losses."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from galton.engine.distributions.families import standard
+from galton.engine.distributions.families.standard import exponentiated, from_zero
+from galton.engine.distributions.family import POSITIVE, REAL, Family
+from galton.engine.distributions.special import beta, gamma
+from galton.engine.distributions.special.log_gamma import power_variation_slope
+from galton.engine.distributions.tails import Formula, log_ratio, patched
+from galton.engine.roots import find_root
+
+_SHAPE_AND_SCALE = {"shape": POSITIVE, "scale": POSITIVE}
+
+EXPONENTIAL = Family(
+    name="exponential",
+    parameters={"rate": POSITIVE},
+    example=(0.4,),
+    formula="rate * exp(-rate*x)",
+    support=from_zero,
+    log_density=lambda x, rate: np.log(rate) - rate * x,
+    tails=standard.EXPONENTIAL.through(np.multiply, np.divide),
+    mean=lambda rate: 1 / rate,
+    sd=lambda rate: 1 / rate,
+    from_moments=lambda mean, sd: (np.divide(1, mean),),
+)
+
+
+def _lognormal_log_density(x: Any, meanlog: Any, sdlog: Any) -> Any:
+    logs = np.log(np.maximum(x, math.ulp(0)))
+    at_positive = np.square((logs - meanlog) / sdlog) * -0.5 - logs - (np.log(sdlog) + standard.LOG_ROOT_TWO_PI)
+    return np.where(x > 0, at_positive, -np.inf)
+
+
+def _lognormal_from_moments(mean: float, sd: float) -> tuple[float, float]:
+    variance = np.log1p(np.square(np.divide(sd, mean)))
+    return np.log(mean) - variance / 2, np.sqrt(variance)
+
+
+LOGNORMAL = Family(
+    name="lognormal",
+    parameters={"meanlog": REAL, "sdlog": POSITIVE},
+    example=(0, 0.5),
+    formula="exp(-((log(x) - meanlog)/sdlog)^2/2) / (x*sdlog*sqrt(2*pi))",
+    support=from_zero,
+    log_density=_lognormal_log_density,
+    tails=standard.NORMAL.through(
+        lambda x, meanlog, sdlog: (np.log(x) - meanlog) / sdlog, lambda z, meanlog, sdlog: np.exp(meanlog + sdlog * z)
+    ),
+    mean=lambda meanlog, sdlog: np.exp(meanlog + sdlog * sdlog / 2),
+    sd=lambda meanlog, sdlog: np.exp(meanlog + sdlog * sdlog) * sdlog * np.sqrt(special.exprel(-sdlog * sdlog)),
+    from_moments=_lognormal_from_moments,
+)
+
+GAMMA = Family(
+    name="gamma",
+    parameters={"shape": POSITIVE, "rate": POSITIVE},
+    example=(2, 0.5),
+    formula="rate^shape * x^(shape - 1) * exp(-rate*x) / gamma(shape)",
+    support=from_zero,
+    log_density=lambda x, shape, rate: gamma.log_density(x * rate, shape) + np.log(rate),
+    tails=gamma.TAILS.through(
+        lambda x, shape, rate: x * rate, lambda z, shape, rate: z / rate, lambda shape, rate: (shape,)
+    ),
+    mean=lambda shape, rate: shape / rate,
+    sd=lambda shape, rate: np.sqrt(shape) / rate,
+    from_moments=lambda mean, sd: (np.square(mean / sd), mean / sd / sd),
+)
+
+CHI_SQUARED = Family(
+    name="chi_squared",
+    parameters={"df": POSITIVE},
+    example=(5,),
+    formula="x^(df/2 - 1) * exp(-x/2) / (2^(df/2)*gamma(df/2))",
+    support=from_zero,
+    log_density=lambda x, df: gamma.log_density(x / 2, df / 2) - math.log(2),
+    tails=gamma.TAILS.through(lambda x, df: x / 2, lambda z, df: 2 * z, lambda df: (df / 2,)),
+    mean=lambda df: df,
+    sd=lambda df: np.sqrt(2 * df),
+    from_moments=lambda mean, sd: (mean,),
+)
+
+
+def _power_log_density(penalty: Formula) -> Formula:
+    """For a density of shape/scale * (x/scale)^(shape - 1) / exp(penalty(shape * log(x/scale)))."""
+
+    def log_density(x: Any, shape: Any, scale: Any) -> Any:
+        logs = log_ratio(x, scale)
+        rise = patched((shape - 1) * logs, shape == 1, np.zeros_like, logs)
+        return rise - penalty(shape * logs) + (np.log(shape) - np.log(scale))
+
+    return log_density
+
+
+def _weibull_variation(shape: Any) -> Any:
+    return power_variation_slope(-1 / shape) / shape
+
+
+def _weibull_from_moments(mean: float, sd: float) -> tuple[float, float]:
+    shape = find_root(lambda shape: np.log(_weibull_variation(shape) * mean / sd), 1e-3, 1 + 2 * np.abs(mean / sd))
+    return shape, mean / special.gamma(1 + 1 / shape)
+
+
+WEIBULL = Family(
+    name="weibull",
+    parameters=_SHAPE_AND_SCALE,
+    example=(1.5, 1000),
+    formula="shape/scale * (x/scale)^(shape - 1) * exp(-(x/scale)^shape)",
+    support=from_zero,
+    log_density=_power_log_density(np.exp),
+    tails=exponentiated(standard.GUMBEL_OF_MINIMA),
+    mean=lambda shape, scale: scale * special.gamma(1 + 1 / shape),
+    sd=lambda shape, scale: scale * special.gamma(1 + 1 / shape) * _weibull_variation(shape),
+    from_moments=_weibull_from_moments,
+)
+
+
+def _loglogistic_mean(shape: Any, scale: Any) -> Any:
+    return np.where(shape > 1, scale / np.sinc(1 / shape), np.inf)
+
+
+def _loglogistic_variation(shape: Any) -> Any:
+    """sqrt(tan(angle)/angle - 1). Bessel functions avoid the cancellation."""
+    angle = np.pi / shape
+    return np.where(shape > 2, np.sqrt(special.jv(1.5, angle) / special.jv(-0.5, angle)), np.inf)
+
+
+def _loglogistic_from_moments(mean: float, sd: float) -> tuple[float, float]:
+    shape = find_root(lambda shape: np.log(_loglogistic_variation(shape) * mean / sd), 2, 4 + 4 * np.abs(mean / sd))
+    return shape, mean * np.sinc(1 / shape)
+
+
+LOGLOGISTIC = Family(
+    name="loglogistic",
+    parameters=_SHAPE_AND_SCALE,
+    example=(4, 10),
+    formula="shape/scale * (x/scale)^(shape - 1) / (1 + (x/scale)^shape)^2",
+    support=from_zero,
+    log_density=_power_log_density(lambda z: 2 * (np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z))))),
+    tails=exponentiated(standard.LOGISTIC),
+    mean=_loglogistic_mean,
+    sd=lambda shape, scale: _loglogistic_mean(shape, scale) * _loglogistic_variation(shape),
+    from_moments=_loglogistic_from_moments,
+)
+
+
+def _pareto_from_moments(mean: float, sd: float) -> tuple[float, float]:
+    shape = 1 + np.hypot(1, mean / sd)
+    return shape, mean * (1 - 1 / shape)
+
+
+PARETO = Family(
+    name="pareto",
+    parameters=_SHAPE_AND_SCALE,
+    example=(3, 1),
+    formula="shape/scale * (scale/x)^(shape + 1)",
+    support=lambda shape, scale: (scale, math.inf),
+    log_density=lambda x, shape, scale: np.log(shape) - np.log(scale) - (shape + 1) * log_ratio(x, scale),
+    tails=exponentiated(standard.EXPONENTIAL),
+    mean=lambda shape, scale: scale * (shape / np.maximum(shape - 1, 0)),
+    sd=lambda shape, scale: scale / np.abs(shape - 1) * np.sqrt(shape / np.maximum(shape - 2, 0)),
+    from_moments=_pareto_from_moments,
+)
+
+
+def _f_as_beta(x: Any, df1: Any, df2: Any) -> tuple[Any, Any]:
+    pivot = df2 / df1
+    return x / (x + pivot), pivot / (x + pivot)
+
+
+def _f_log_density(x: Any, df1: Any, df2: Any) -> Any:
+    share, rest = _f_as_beta(x, df1, df2)
+    return beta.log_density(share, rest, df1 / 2, df2 / 2) + 2 * np.log(rest) + np.log(df1 / df2)
+
+
+def _f_mean(df1: Any, df2: Any) -> Any:
+    return df2 / np.maximum(df2 - 2, 0)
+
+
+def _f_from_moments(mean: float, sd: float) -> tuple[float, float]:
+    df2 = np.divide(2 * mean, mean - 1)
+    return (df2 - 2) / (np.square(np.divide(sd, mean)) * (df2 - 4) / 2 - 1), df2
+
+
+F = Family(
+    name="f",
+    parameters={"df1": POSITIVE, "df2": POSITIVE},
+    example=(4, 12),
+    formula=(
+        "gamma((df1 + df2)/2) / (gamma(df1/2) * gamma(df2/2) * x)"
+        " / ((1 + df2/(df1*x))^(df1/2) * (1 + df1*x/df2)^(df2/2))"
+    ),
+    support=from_zero,
+    log_density=_f_log_density,
+    tails=beta.TAILS.through(
+        _f_as_beta, lambda point, df1, df2: df2 / df1 * point[0] / point[1], lambda df1, df2: (df1 / 2, df2 / 2)
+    ),
+    mean=_f_mean,
+    sd=lambda df1, df2: _f_mean(df1, df2) * np.sqrt(2 * np.abs(1 + (df2 - 2) / df1) / np.maximum(df2 - 4, 0)),
+    from_moments=_f_from_moments,
+)

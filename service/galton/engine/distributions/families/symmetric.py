@@ -1,0 +1,85 @@
+"""Symmetric families on the whole line."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from galton.engine.distributions.families import standard
+from galton.engine.distributions.families.standard import LOCATION_AND_SCALE, shifted, whole_line
+from galton.engine.distributions.family import POSITIVE, REAL, Family
+from galton.engine.distributions.special import student
+
+NORMAL = Family(
+    name="normal",
+    parameters={"mean": REAL, "sd": POSITIVE},
+    example=(0, 1),
+    formula="exp(-((x - mean)/sd)^2/2) / (sd*sqrt(2*pi))",
+    support=whole_line,
+    log_density=lambda x, mean, sd: np.square((x - mean) / sd) * -0.5 - (np.log(sd) + standard.LOG_ROOT_TWO_PI),
+    tails=shifted(standard.NORMAL),
+    mean=lambda mean, sd: mean,
+    sd=lambda mean, sd: sd,
+    from_moments=lambda mean, sd: (mean, sd),
+)
+
+STUDENT_T = Family(
+    name="student_t",
+    parameters={"df": POSITIVE, **LOCATION_AND_SCALE},
+    defaults={"location": 0.0, "scale": 1.0},
+    example=(5, 0, 1),
+    formula="gamma((df + 1)/2) / (gamma(df/2)*sqrt(df*pi)*scale) * (1 + ((x - location)/scale)^2/df)^(-(df + 1)/2)",
+    support=whole_line,
+    log_density=lambda x, df, location, scale: student.log_density((x - location) / scale, df) - np.log(scale),
+    tails=student.TAILS.through(
+        lambda x, df, location, scale: (x - location) / scale,
+        lambda t, df, location, scale: location + scale * t,
+        lambda df, location, scale: (df,),
+    ),
+    mean=lambda df, location, scale: np.where(df > 1, location, np.nan),
+    sd=lambda df, location, scale: scale * np.sqrt(df / np.maximum(df - 2, 0)),
+)
+
+
+def _logistic_log_density(x: Any, location: Any, scale: Any) -> Any:
+    distance = np.abs((x - location) / scale)
+    return -distance - 2 * np.log1p(np.exp(-distance)) - np.log(scale)
+
+
+LOGISTIC = Family(
+    name="logistic",
+    parameters=LOCATION_AND_SCALE,
+    example=(0, 1),
+    formula="1 / (4*scale*cosh((x - location)/(2*scale))^2)",
+    support=whole_line,
+    log_density=_logistic_log_density,
+    tails=shifted(standard.LOGISTIC),
+    mean=lambda location, scale: location,
+    sd=lambda location, scale: scale * (math.pi / math.sqrt(3)),
+    from_moments=lambda mean, sd: (mean, sd * (math.sqrt(3) / math.pi)),
+)
+
+LAPLACE = Family(
+    name="laplace",
+    parameters=LOCATION_AND_SCALE,
+    example=(0, 1),
+    formula="exp(-abs(x - location)/scale) / (2*scale)",
+    support=whole_line,
+    log_density=lambda x, location, scale: -np.abs(x - location) / scale - np.log(2 * scale),
+    tails=shifted(standard.LAPLACE),
+    mean=lambda location, scale: location,
+    sd=lambda location, scale: scale * math.sqrt(2),
+    from_moments=lambda mean, sd: (mean, sd / math.sqrt(2)),
+)
+
+CAUCHY = Family(
+    name="cauchy",
+    parameters=LOCATION_AND_SCALE,
+    example=(0, 1),
+    formula="1 / (pi*scale*(1 + ((x - location)/scale)^2))",
+    support=whole_line,
+    log_density=lambda x, location, scale: -student.log1p_square((x - location) / scale) - np.log(np.pi * scale),
+    tails=shifted(standard.CAUCHY),
+    mean=lambda location, scale: math.nan,
+    sd=lambda location, scale: math.nan,
+)

@@ -1,0 +1,80 @@
+"""Poisson and binomial terms at any real argument, without cancelling huge logarithms (Loader 2000)."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from galton.engine.kernels import In2, Out, helper, kernel
+
+_STIRLING_FROM = 15
+_STIRLING_SERIES = (-691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12)
+
+
+def elementwise(loop: Callable[..., None], *arguments: Any) -> Any:
+    """Broadcast the arguments into the rows that a kernel reads, and return the row that it writes."""
+    rows = np.empty((len(arguments), *np.broadcast(*arguments).shape))
+    for index, argument in enumerate(arguments):
+        rows[index] = argument
+    out = np.empty(rows.shape[1:])
+    loop(rows.reshape(len(arguments), out.size), out.reshape(-1))
+    return out[()]
+
+
+def log_poisson_term(count: Any, rate: Any) -> Any:
+    """log(rate^count * exp(-rate) / count!)"""
+    return elementwise(_poisson_terms, count, rate)
+
+
+def log_binomial_term(successes: Any, failures: Any, p: Any, q: Any) -> Any:
+    """log((successes + failures)! / (successes! * failures!) * p^successes * q^failures), where q = 1 - p."""
+    return elementwise(_binomial_terms, successes, failures, p, q)
+
+
+@helper
+def _log_peak(count: float) -> float:
+    """The log of the Poisson term whose rate is its count."""
+    if count < _STIRLING_FROM:
+        return count * math.log(count) - count - math.lgamma(count + 1) if count > 0 else 0.0
+    series = 0.0
+    for coefficient in _STIRLING_SERIES:
+        series = series / (count * count) + coefficient
+    return -math.log(2 * math.pi * count) / 2 - series / count
+
+
+@helper
+def _deviance(count: float, rate: float, excess: float) -> float:
+    """count * log(count / rate) - excess, where `excess` is count - rate."""
+    if count == 0 or rate == math.inf:
+        return rate
+    relative = excess / (count + rate)
+    if not abs(relative) < 0.2:
+        ratio = count / rate
+        return count * (math.log(ratio) if 1e-300 < ratio < 1e300 else math.log(count) - math.log(rate)) - excess
+    series = 0.0
+    for power in range(23, 1, -2):
+        series = (series + 1 / power) * relative * relative
+    return relative * (excess + 2 * count * series)
+
+
+@kernel
+def _poisson_terms(rows: In2[np.float64], out: Out[np.float64]) -> None:
+    last, peak = math.nan, math.nan
+    for index in range(out.size):
+        count, rate = rows[0, index], rows[1, index]
+        if count != last:
+            last, peak = count, _log_peak(count)
+        out[index] = peak - _deviance(count, rate, count - rate)
+
+
+@kernel
+def _binomial_terms(rows: In2[np.float64], out: Out[np.float64]) -> None:
+    last, peak = (math.nan, math.nan), math.nan
+    for index in range(out.size):
+        successes, failures, p, q = rows[0, index], rows[1, index], rows[2, index], rows[3, index]
+        n = successes + failures
+        if (successes, failures) != last:
+            last, peak = (successes, failures), _log_peak(successes) + _log_peak(failures) - _log_peak(n)
+        excess = successes - n * p if p < q else n * q - failures
+        out[index] = peak - _deviance(successes, n * p, excess) - _deviance(failures, n * q, -excess)
