@@ -1,0 +1,113 @@
+"""Running chunks of draws until there are `n` of them, or every mean is precise enough."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Generic, Literal, Protocol, Self, TypeVar
+
+from pydantic import Field, model_validator
+
+from galton.engine.estimate import Estimate
+from galton.engine.job import report
+from galton.engine.run import run
+from galton.engine.shapes import Record
+
+Stopped = Literal["n", "precision"]
+
+# Chunks grow, so that short runs use every core and long ones pay little for each chunk. Random streams
+# start afresh in each, so where they begin must depend on nothing.
+SMALLEST_CHUNK, LARGEST_CHUNK = 2**15, 2**18
+_EARLY_STARTS = [*range(0, 2**18, SMALLEST_CHUNK), *range(2**18, 2**19, 2**16), *range(2**19, 2**20 + 1, 2**17)]
+
+
+class Precision(Record):
+    """The half-width that every mean's interval must come down to. Give one of the two."""
+
+    absolute: Annotated[float, Field(gt=0)] | None = None
+    """In the units of the mean."""
+    relative: Annotated[float, Field(gt=0)] | None = None
+    """As a share of the mean."""
+
+    @model_validator(mode="after")
+    def _check_one_is_given(self) -> Self:
+        if (self.absolute is None) == (self.relative is None):
+            raise ValueError("give either `absolute` or `relative`")
+        return self
+
+    def is_met_by(self, mean: Estimate) -> bool:
+        """Never by a withheld interval, nor by draws that are all alike: a rare event may be yet to come."""
+        wanted = self.absolute or (self.relative or 0) * abs(mean.estimate)
+        return mean.std_error > 0 and mean.conf_high - mean.conf_low <= 2 * wanted
+
+
+@dataclass(frozen=True)
+class Goal:
+    n: int
+    """The number of draws, or with a precision the most."""
+    seed: int
+    confidence: float = 0.95
+    precision: Precision | None = None
+
+
+class Summary(Protocol):
+    def __add__(self, later: Self, /) -> Self: ...
+
+
+S = TypeVar("S", bound=Summary)
+
+
+@dataclass(frozen=True)
+class Outcome(Generic[S]):
+    summary: S
+    n: int
+    stopped: Stopped
+
+
+def accumulate(
+    work: Callable[[range], S],
+    goal: Goal,
+    means: Callable[[S], Iterable[Estimate]],
+    *,
+    replicated: bool = False,
+    after: Outcome[S] | None = None,
+    until: int | None = None,
+    portable: bool = True,
+) -> Outcome[S]:
+    """Add up `work(draws)` over chunks of draws, in order.
+
+    `means` gives what the precision is tested on; the first is the running estimate. A run may be done in stages:
+    one goes `until` a power of two, and the next goes on `after` its outcome.
+    """
+    end, done = min(until or goal.n, goal.n), after.n if after else 0
+    numbers = range(_chunks_before(done), _chunks_before(end))
+    summaries = run(partial(_work_on_chunk, work, end), numbers, portable=portable)
+    total, tested = after.summary if after else None, done
+    for number, summary in zip(numbers, summaries, strict=True):
+        total, done = summary if total is None else total + summary, min(_start_of(number + 1), end)
+        report(done, goal.n, partial(_first, means, total))
+        # An error from 32 replicates is noisy, and testing it often would stop on its low moments.
+        if goal.precision and (done >= tested * (2 if replicated else 1.02) or done == goal.n):
+            tested = done
+            if all(map(goal.precision.is_met_by, means(total))):
+                summaries.close()
+                return Outcome(total, done, "precision")
+    assert total is not None
+    return Outcome(total, done, "n")
+
+
+def _first(means: Callable[[S], Iterable[Estimate]], summary: S) -> Estimate | None:
+    return next(iter(means(summary)), None)
+
+
+def _work_on_chunk(work: Callable[[range], S], end: int, number: int) -> S:
+    return work(range(_start_of(number), min(_start_of(number + 1), end)))
+
+
+def _start_of(number: int) -> int:
+    late = number - len(_EARLY_STARTS) + 1
+    return _EARLY_STARTS[-1] + late * LARGEST_CHUNK if late > 0 else _EARLY_STARTS[number]
+
+
+def _chunks_before(draw: int) -> int:
+    return bisect_left(range(draw), draw, key=_start_of)
