@@ -35,6 +35,8 @@ class Limits:
     """Quantiles asked for at once."""
     reply_cells: int = 50_000_000
     """Draws, samples or predictions in one reply."""
+    term_degree: int = 50
+    """The degree of a polynomial, or the factors multiplied in one term of a formula."""
 
 
 LIMITS = Limits()

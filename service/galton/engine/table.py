@@ -126,6 +126,11 @@ class Table:
         columns = {name: replace(column, values=column.values[rows]) for name, column in self.columns.items()}
         return Table(columns, rows.size, rows if self.source_rows is None else self.source_rows[rows], self.field)
 
+    def part(self, rows: slice) -> "Table":
+        """Consecutive rows, without a copy, for work that names no row."""
+        columns = {name: Column(one.values[rows], one.kind, one.levels, one.flaw) for name, one in self.columns.items()}
+        return Table(columns, len(range(self.n)[rows]), field=self.field)
+
     def row_name(self, row: int) -> str:
         """A row as messages name it: counted from 1 in the data as sent."""
         return f"row {1 + (row if self.source_rows is None else self.source_rows[row])}"

@@ -2,4 +2,9 @@
 
 from fastapi import APIRouter
 
-ROUTERS: list[APIRouter] = []
+from galton.api.regression import linear, prediction
+
+ROUTERS: list[APIRouter] = [
+    linear.router,
+    prediction.router,
+]

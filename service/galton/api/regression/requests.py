@@ -1,0 +1,53 @@
+"""The options that fits share."""
+
+from dataclasses import replace
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+from typing_extensions import TypeAliasType
+
+from galton.api.fields import Confidence, Data, GroupedRequest
+from galton.engine.regression.fit import Wanted
+from galton.engine.regression.noise import ErrorSpec, Loss
+
+Level = TypeAliasType("Level", str | bool | float)
+Sigma = TypeAliasType("Sigma", Annotated[float, Field(gt=0)] | str)
+FormulaText = Annotated[str, Field(description="`response ~ terms`, such as `log(y) ~ x + x^2 + group`.")]
+Baselines = Annotated[
+    dict[str, Level] | None,
+    Field(description="The baseline level of a category, by column. By default it is the first in sorted order."),
+]
+
+
+class FitRequest(GroupedRequest):
+    predict: Data | None = None
+    """Rows to predict. The answer is under `predictions`."""
+    confidence: Confidence = 0.95
+    return_residuals: bool = False
+    """Whether to return `fitted` and `residuals`."""
+    return_model: bool = True
+    """Whether to return the Model."""
+
+    @property
+    def wanted(self) -> Wanted:
+        predict = self.predict and replace(self.predict, field="predict")
+        return Wanted(self.confidence, predict, self.return_residuals, self.return_model)
+
+
+class WeightedFitRequest(FitRequest):
+    weights: str | None = None
+    """An expression of each row's relative precision, such as `1/x^2` or `1/fitted^2`."""
+    sigma: Sigma | None = None
+    """The known standard deviation of each y: a number or an expression. Errors are then not rescaled."""
+    loss: Loss = "squared"
+    """What to minimize: squares, Huber's loss, or the likelihood under Laplace's or Student's errors."""
+
+    @model_validator(mode="after")
+    def _check_one_precision(self) -> Self:
+        if self.weights is not None and self.sigma is not None:
+            raise ValueError("give `weights` for relative precisions or `sigma` for known errors, not both")
+        return self
+
+    @property
+    def errors(self) -> ErrorSpec:
+        return ErrorSpec(self.weights, self.sigma, self.loss)

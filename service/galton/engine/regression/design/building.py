@@ -1,0 +1,122 @@
+"""The design of a formula, worked out from the rows that it is fitted to."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from galton.engine.errors import Refusal, pointer_to, quoted, suggestion
+from galton.engine.job import reserve
+from galton.engine.limits import LIMITS, require_at_most
+from galton.engine.regression.design.arithmetic import mean_and_roughness
+from galton.engine.regression.design.layout import column_counts, layout_of
+from galton.engine.regression.design.matrix import DesignMatrix, block_rows
+from galton.engine.regression.design.stored import LARGEST_EXPONENT, CodedFactor, Design
+from galton.engine.regression.factors import Factor, level_codes
+from galton.engine.regression.formula import Formula
+from galton.engine.regression.predictors import Predictor
+from galton.engine.results import warn
+from galton.engine.run import run
+from galton.engine.shapes import Floats
+from galton.engine.table import Column, Table
+
+Reference = Mapping[str, str | float | bool]
+"""The baseline level of some categories, by column."""
+
+_ROWS_WORTH_THREADS = 100_000
+_LARGEST_EXACT_WHOLE = 2**53
+
+
+class _Observed(NamedTuple):
+    values: Floats
+    levels: list[str] | None = None
+    low: float = 0.0
+    high: float = 0.0
+    mean: float = 0.0
+    exact: bool = True
+    """Whether the values are whole numbers, which hold no rounding."""
+
+
+def design_matrix(
+    formula: Formula, table: Table, reference: Reference | None = None, *, centred: bool = True
+) -> DesignMatrix:
+    """`table` has complete rows. Unless `centred`, the columns are the terms in the data's own units."""
+    require_at_most(len(formula.terms), LIMITS.design_columns, "design columns", "#/formula")
+    baselines = _baselines(formula, table, reference) if reference else {}
+
+    def observe(factor: Factor) -> _Observed:
+        return _observe(factor, table, baselines.get(factor.name))
+
+    observed = list((run if table.n > _ROWS_WORTH_THREADS else map)(observe, formula.factors))
+    level_counts = tuple(len(one.levels or ()) for one in observed)
+    if any(level_counts):
+        _check_categories(formula, level_counts)
+    layout = layout_of(formula.terms, level_counts)
+    p = len(layout.columns)
+    reserve(8 * (table.n * 8 + min(table.n, 4 * block_rows(p)) * 3 * p + 12 * p * p), "the fit")
+
+    factors, offsets, predictors = [], [], {}
+    for factor, one, can_centre in zip(formula.factors, observed, layout.can_centre, strict=True):
+        centre = min(max(one.mean, one.low), one.high) if centred and can_centre else 0.0
+        exponent = _exponent_of(max(one.high - centre, centre - one.low)) if centred else 0
+        factors.append(CodedFactor(**vars(factor), levels=one.levels, centre=centre, exponent=exponent))
+        offsets.append(0.0 if one.exact else abs(centre) * 2.0**-exponent)
+        if factor.expression is None:
+            date = table.columns[factor.name].kind == "date" or None
+            seen = {"levels": one.levels} if one.levels else {"low": one.low, "high": one.high, "date": date}
+            predictors[factor.name] = Predictor.model_validate({"name": factor.name} | seen)
+    design = Design(factors=factors, terms=list(map(list, formula.terms)))
+    matrix = DesignMatrix(design, [one.values for one in observed], table.n)
+    matrix.predictors = [predictors.get(name) or Predictor.of(table, name) for name in formula.predictors]
+    matrix.magnitudes = 1 + layout.powers.dot(np.array(offsets))
+    return matrix
+
+
+def _exponent_of(size: float) -> int:
+    return min(max(math.frexp(size)[1], -LARGEST_EXPONENT), LARGEST_EXPONENT) if size < math.inf else LARGEST_EXPONENT
+
+
+def _observe(factor: Factor, table: Table, baseline: str | None) -> _Observed:
+    column = factor.observe(table)
+    if column.kind == "category":
+        levels = list(column.levels)
+        if baseline is not None:
+            if baseline not in levels:
+                detail = f"{quoted(factor.name)} has no level {quoted(baseline)}. {suggestion(baseline, levels)}"
+                raise Refusal(detail, pointer=pointer_to("reference", factor.name))
+            levels.insert(0, levels.pop(levels.index(baseline)))
+        return _Observed(level_codes(column, levels), levels)
+    values = np.ascontiguousarray(column.values)
+    low, high = float(values.min()), float(values.max())
+    mean, roughness = mean_and_roughness(values)
+    return _Observed(values, None, low, high, mean, roughness == 0 and max(-low, high) < _LARGEST_EXACT_WHOLE)
+
+
+def _baselines(formula: Formula, table: Table, reference: Reference) -> dict[str, str]:
+    categories = [
+        factor.name
+        for factor in formula.factors
+        if factor.categorical or (factor.expression is None and table.column(factor.name).kind == "category")
+    ]
+    baselines = {}
+    for given, level in sorted(reference.items()):
+        if (name := table.find(given) or given) not in categories:
+            detail = f"{quoted(given)} is no category of the formula. {suggestion(given, categories)}"
+            raise Refusal(f"{detail} `C(x)` makes a number a category.", pointer=pointer_to("reference", given))
+        if isinstance(level, bool):
+            level = str(level).lower()
+        baselines[name] = level if isinstance(level, str) else Column(np.empty(0)).label(level)
+    return baselines
+
+
+def _check_categories(formula: Formula, level_counts: Sequence[int]) -> None:
+    for index, (factor, count) in enumerate(zip(formula.factors, level_counts, strict=True)):
+        if count and any(term.count(index) > 1 for term in formula.terms):
+            raise Refusal(f"{quoted(factor.name)} is a category, which has no powers.", pointer="#/formula")
+        if count == 1:
+            warn("collinear", f"{quoted(factor.name)} has only one level, so it explains nothing.", "#/formula")
+    counts = column_counts(formula.terms, level_counts)
+    widest = ":".join(formula.factors[index].name for index in formula.terms[counts.index(max(counts))])
+    total = min(sum(counts), 10**18)
+    require_at_most(total, LIMITS.design_columns, f"design columns, most of them for {quoted(widest)}", "#/formula")

@@ -1,0 +1,70 @@
+"""A design on the rows of one table. It is built a block at a time, so the whole matrix never takes memory."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self, TypeVar
+
+import numpy as np
+
+from galton.engine.regression.design.arithmetic import expand
+from galton.engine.regression.design.stored import Design
+from galton.engine.regression.predictors import Predictor
+from galton.engine.run import run, slices
+from galton.engine.shapes import Floats, Matrix
+from galton.engine.table import Table
+
+T = TypeVar("T")
+
+_CELLS_IN_CACHE = 2**17
+_NO_LOW_PARTS = np.empty((0, 0))
+
+
+def block_rows(p: int) -> int:
+    """Rows in a block: few enough for the cache, but enough to outweigh the p by p result of each."""
+    return max(_CELLS_IN_CACHE // (p + 1), 2 * p)
+
+
+class DesignMatrix:
+    """Blocks are transposed: each of the design's `p` columns is one contiguous row of a block."""
+
+    def __init__(self, design: Design, values: Sequence[Floats], n: int) -> None:
+        self.design, self.layout, self.n = design, design.layout, n
+        self.p = len(self.layout.columns)
+        self.predictors: list[Predictor] = []
+        """What a Model keeps of the columns that it was fitted to."""
+        self.magnitudes = np.zeros(self.p)
+        """How large each column would be uncentred: rounding in the data is relative to this."""
+        self._values = values
+        self._centres = np.array([factor.centre for factor in design.factors])
+        self._multipliers = np.array([2.0**-factor.exponent for factor in design.factors])
+
+    @classmethod
+    def on(cls, design: Design, table: Table) -> Self:
+        """A stored design on any table. A row with a missing value or an unseen level has NaN."""
+        return cls(design, [factor.values(table) for factor in design.factors], table.n)
+
+    def block(self, rows: slice = slice(None), spare: int = 0) -> Matrix:
+        """`p` by rows, and then `spare` more for the caller to fill."""
+        values = self._stacked(rows)
+        block = np.empty((self.p + spare, values.shape[1]))
+        expand(values, self.layout.parts, self.layout.starts, self._centres, self._multipliers, block, _NO_LOW_PARTS)
+        return block
+
+    def precise_block(self, rows: slice) -> tuple[Matrix, Matrix]:
+        """A block in double-double."""
+        values = self._stacked(rows)
+        high, low = np.empty((2, self.p, values.shape[1]))
+        expand(values, self.layout.parts, self.layout.starts, self._centres, self._multipliers, high, low)
+        return high, low
+
+    def each_block(self, work: Callable[[slice], T]) -> Iterator[T]:
+        """`work(rows)` for the rows of each block, on all cores and in order."""
+        size = block_rows(self.p)
+        return iter([work(slice(None))]) if self.n <= size else run(work, slices(self.n, size))
+
+    def times(self, estimates: Floats) -> Floats:
+        return np.concatenate(list(self.each_block(lambda rows: estimates @ self.block(rows))))
+
+    def _stacked(self, rows: slice) -> Matrix:
+        if not self._values:
+            return np.empty((0, len(range(self.n)[rows])))
+        return np.array([values[rows] for values in self._values])

@@ -1,0 +1,165 @@
+"""Weighted least squares on a design.
+
+The normal equations are factored by Cholesky where that is safe, and the columns by QR where it is not. The
+solution is then refined with residuals in double-double (Björck 1987), so it is that of the data as sent.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from galton.engine.job import checkpoint
+from galton.engine.regression.design import DesignMatrix
+from galton.engine.regression.design.arithmetic import add_to, residual_products
+from galton.engine.shapes import Floats, Matrix
+
+_EPSILON = 2.0**-52
+# Cholesky loses a digit of the standard errors for each tenfold inflation of a variance.
+_LARGEST_INFLATION = 2e4
+# A column is collinear if rounding can explain what earlier ones leave of it: that of data saved with 15
+# digits, and that of the factorization.
+_DATA_ROUNDING = 4e-15
+_FACTOR_ROUNDING = 1e-13
+_MOST_REFINEMENTS = 8
+_NO_WEIGHTS = np.empty(0)
+
+
+class _Factorization(NamedTuple):
+    root: Matrix
+    effects: Floats
+    dropped: list[int]
+    aliases: Matrix | None = None
+
+
+@dataclass(frozen=True)
+class Solution:
+    """Everything is in terms of the design's centred and scaled columns."""
+
+    estimates: Floats
+    """0 for a dropped column."""
+    remainders: Floats
+    """What rounding to doubles took from the estimates."""
+    residuals: Floats
+    """y - Xb, unweighted."""
+    rounding: float
+    """How large a residual the rounding of the data alone may leave."""
+    root: Matrix
+    """`p` by rank, with root @ root.T the inverse of X'WX. A dropped column has a row of zeros."""
+    dropped: list[int]
+    """The columns that are collinear with earlier ones."""
+    aliases: Matrix | None
+    """For each dropped column, a combination of the columns that is zero in every row."""
+
+    @property
+    def rank(self) -> int:
+        return self.root.shape[1]
+
+
+def solve(matrix: DesignMatrix, y: Floats, weights: Floats | None = None, *, refine: bool = True) -> Solution:
+    """Minimize sum(weights * (y - Xb)^2). An iteration that corrects itself need not `refine`."""
+    largest = float(np.abs(y).max())
+    unit = _power_of_two(largest)
+    root_unit = 1.0 if weights is None else _power_of_two(math.sqrt(weights.max()))
+    y, weights = y / unit, None if weights is None else weights / root_unit / root_unit
+
+    def weighted_block(rows: slice) -> Matrix:
+        block = matrix.block(rows, spare=1)
+        block[-1] = y[rows]
+        return block if weights is None else np.multiply(block, np.sqrt(weights[rows]), out=block)
+
+    root, effects, dropped, aliases = _by_cholesky(matrix, weighted_block) or _by_qr(matrix, weighted_block)
+    estimates = np.zeros((2, matrix.p))
+    estimates[0] = root @ effects
+    if refine:
+        residuals = _refine(matrix, y, weights, root, estimates, math.sqrt(effects @ effects))
+    else:
+        residuals = y - matrix.times(estimates[0])
+    estimates *= unit
+    residuals *= unit
+    rounding = 2 * _EPSILON * (largest + float(np.abs(estimates[0]) @ matrix.magnitudes))
+    return Solution(estimates[0], estimates[1], residuals, rounding, root / root_unit, dropped, aliases)
+
+
+def _power_of_two(size: float) -> float:
+    return math.ldexp(0.5, math.frexp(size)[1])
+
+
+def _by_cholesky(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _Factorization | None:
+    def gram_of(rows: slice) -> Matrix:
+        block = block_of(rows)
+        return block @ block.T
+
+    gram = reduce(np.add, matrix.each_block(gram_of))
+    upper, failed = lapack.dpotrf(gram[:-1, :-1])
+    if failed:
+        return None
+    root, _ = lapack.dtrtri(upper)
+    squares = gram.diagonal()[:-1]
+    inflations = np.einsum("ij,ij,i->i", root, root, squares)
+    if not inflations.max() < _LARGEST_INFLATION or np.sqrt(inflations) @ matrix.magnitudes * _DATA_ROUNDING > 0.1:
+        return None
+    return _Factorization(root, gram[-1, :-1] @ root, [])
+
+
+def _by_qr(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _Factorization:
+    order = matrix.layout.precedence()
+    triangle_of = partial(np.linalg.qr, mode="r")
+    triangles = matrix.each_block(lambda rows: triangle_of(block_of(rows)[[*order, -1]].T))
+    triangle = reduce(lambda upper, lower: triangle_of(np.vstack([upper, lower])), triangles)
+    noise = np.linalg.norm(triangle[:, :-1], axis=0) * (_FACTOR_ROUNDING + _DATA_ROUNDING * matrix.magnitudes[order])
+
+    root, rank, aliases = np.zeros((matrix.p, matrix.p)), 0, {}
+    for place in range(matrix.p):
+        checkpoint()
+        # This column less its fit on the earlier ones, as a combination of columns and as what is left of it.
+        combination = np.zeros(matrix.p)
+        combination[:place], combination[place] = -root[:place, :rank] @ triangle[:rank, place], 1
+        left = triangle[rank : place + 1, place:]
+        if np.linalg.norm(left[:, 0]) <= np.abs(combination) @ noise:
+            aliases[order[place]] = combination
+            continue
+        if len(left) > 1:
+            _reflect(left)
+        root[:, rank] = combination / left[0, 0]
+        rank += 1
+    back = np.argsort(order)
+    alias_rows = np.array(list(aliases.values()))[:, back] if aliases else None
+    return _Factorization(root[back, :rank], triangle[:rank, -1], list(aliases), alias_rows)
+
+
+def _reflect(rows: Matrix) -> None:
+    """Householder's reflection, which gathers the first column into the first row."""
+    normal = rows[:, 0].copy()
+    normal[0] += math.copysign(np.linalg.norm(normal), normal[0])
+    rows -= np.outer(normal, normal @ rows * (2 / (normal @ normal)))
+
+
+def _refine(
+    matrix: DesignMatrix, y: Floats, weights: Floats | None, root: Matrix, estimates: Matrix, fitted_norm: float
+) -> Floats:
+    """Correct the double-double `estimates` in place, and return their residuals."""
+
+    def products_of(rows: slice) -> tuple[Matrix, float]:
+        products, block_weights = np.empty(estimates.shape), _NO_WEIGHTS if weights is None else weights[rows]
+        return products, residual_products(
+            *matrix.precise_block(rows), estimates, block_weights, residuals[rows], products
+        )
+
+    for _ in range(_MOST_REFINEMENTS):
+        residuals = y.copy()
+        blocks = matrix.each_block(products_of)
+        total, squares = next(blocks)
+        for (high, low), more in blocks:
+            add_to(total, high)
+            add_to(total, low)
+            squares += more
+        effects = total[0] @ root
+        add_to(estimates, root @ effects)
+        if math.sqrt(effects @ effects) <= 1e-12 * math.sqrt(squares) + 1e-28 * fitted_norm:
+            break
+    return residuals

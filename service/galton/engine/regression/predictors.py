@@ -1,0 +1,62 @@
+"""What a Model remembers of the columns that it was fitted to."""
+
+from typing import Self
+
+import numpy as np
+
+from galton.engine.errors import Refusal, listed, pointer_to, quoted
+from galton.engine.regression.factors import level_codes
+from galton.engine.results import warn
+from galton.engine.shapes import Mask, Record
+from galton.engine.table import Column, Table
+
+
+class Predictor(Record):
+    """A category has `levels`; a number or a date has `low` and `high`."""
+
+    name: str
+    """The column."""
+    low: float | None = None
+    """Its least value."""
+    high: float | None = None
+    """Its greatest value."""
+    date: bool | None = None
+    """Whether the values are days since 1970-01-01."""
+    levels: list[str] | None = None
+    """The levels that occurred."""
+
+    @classmethod
+    def of(cls, table: Table, name: str) -> Self:
+        """A column with no missing values."""
+        column = table.column(name)
+        if column.kind == "category":
+            return cls(name=name, levels=list(column.as_category().levels))
+        low, high = float(column.values.min()), float(column.values.max())
+        return cls(name=name, low=low, high=high, date=column.kind == "date" or None)
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return (-np.inf if self.low is None else self.low, np.inf if self.high is None else self.high)
+
+    def column_in(self, table: Table) -> Column:
+        column = table.column(self.name)
+        if column.kind == "date" and not self.date and self.levels is None:
+            detail = f"Column {quoted(self.name)} holds dates, but the Model was fitted to numbers."
+            raise Refusal(detail, pointer=pointer_to(table.field, table.resolve(self.name)))
+        return column
+
+    def warn_of_novelty(self, table: Table) -> Mask:
+        """Warn of values unlike the fitted ones, and return the rows that have an unseen level."""
+        column, pointer = table.column(self.name), pointer_to(table.field, table.resolve(self.name))
+        if self.levels is not None:
+            unseen = np.isnan(level_codes(column, self.levels)) & ~np.isnan(column.values)
+            if unseen.any():
+                levels = listed(map(column.label, np.unique(column.values[unseen])[:100]))
+                warn("unseen_level", f"The fit saw no {levels} in {quoted(self.name)}.", pointer)
+            return unseen
+        (low, high), values = self.ends, table.numbers(self.name)
+        if outside := np.count_nonzero((values < low) | (values > high)):
+            label = Column(values, "date" if self.date and max(-low, high) < 1e7 else "number").label
+            span = f"the fitted range of {quoted(self.name)}, {label(low)} to {label(high)}"
+            warn("extrapolation", f"{outside:,} of {table.n:,} rows lie outside {span}.", pointer)
+        return np.zeros(table.n, bool)

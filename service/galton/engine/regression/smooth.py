@@ -1,0 +1,162 @@
+"""Models that are smooth in their parameters. A kind supplies its value and gradient; the bands follow."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+from scipy import special
+
+from galton.engine.errors import Refusal, pointer_to
+from galton.engine.estimate import critical_value
+from galton.engine.expressions import parse
+from galton.engine.job import reserve
+from galton.engine.limits import LIMITS, require_at_most
+from galton.engine.regression.design.matrix import block_rows
+from galton.engine.regression.noise import Noise
+from galton.engine.regression.prediction import NUMERIC_FIELDS, Predictions, PredictiveModel
+from galton.engine.regression.predictors import Predictor
+from galton.engine.results import warn
+from galton.engine.run import run, slices
+from galton.engine.shapes import Floats, Matrix
+from galton.engine.table import Column, Table
+
+_EVERY_FIELD = (*NUMERIC_FIELDS, "back_transformed")
+
+
+class SmoothModel(PredictiveModel):
+    predictors: list[Predictor]
+    """The columns that a prediction needs."""
+    terms: list[str]
+    """The name of each coefficient."""
+    estimates: Floats
+    """The kind's own parameters, one for each term."""
+    covariance_root: Matrix | None = None
+    """A row for each parameter: this times its transpose is their covariance. Absent if that is unknown."""
+    df: Annotated[float, Field(gt=0)] | None = None
+    """The degrees of freedom of intervals. Absent for the normal."""
+    noise: Noise | None = None
+    """The scatter of a new observation. Absent if that is unknown, or the kind has its own."""
+
+    @model_validator(mode="after")
+    def _check_sizes(self) -> Self:
+        p, root = len(self.terms), self.covariance_root
+        if self.estimates.size != p or (root is not None and (len(root) != p or root.shape[1] > p)):
+            raise ValueError("its terms, estimates and covariance differ in size")
+        return self
+
+    # What a kind supplies.
+
+    def linearized(self, table: Table) -> tuple[Floats, Matrix]:
+        """The value on the link's scale, and its gradient: a row for each parameter. NaN where there is none."""
+        raise NotImplementedError
+
+    def inverse_link(self, values: Floats) -> tuple[Floats, Floats | float]:
+        """The mean, and its derivative by the value on the link's scale."""
+        return values, 1.0
+
+    def observation_band(
+        self, table: Table, mean: Floats, std_error: Floats, confidence: float, replicates: int
+    ) -> tuple[Floats, Floats]:
+        """The interval for the mean of `replicates` new observations."""
+        sd = self.noise_sd(table, mean, confidence)
+        reach = self.critical_value(confidence) * np.hypot(std_error, sd / math.sqrt(replicates))
+        return mean - reach, mean + reach
+
+    def coefficients_of(self, parameters: Matrix) -> Matrix:
+        """The coefficients that users see, for each column of the kind's own parameters. It is linear."""
+        return parameters
+
+    # What follows from it.
+
+    def critical_value(self, confidence: float) -> float:
+        return critical_value(confidence, self.df or math.inf)
+
+    def noise_sd(self, table: Table, mean: Floats, confidence: float) -> Floats | float:
+        """The sd of a new observation around `mean`, which stands for the response in the weights."""
+        if self.noise is None:
+            return math.nan
+        if self.noise.weights or self.noise.sigma:
+            table = replace(table, columns={**table.columns, **self._response_column(mean)})
+        return self.noise.equivalent_sd(table, mean, confidence)
+
+    def inputs(self, table: Table) -> Table:
+        """The predictors alone, under the names that they had in the fit."""
+        return replace(table, columns={one.name: one.column_in(table) for one in self.predictors})
+
+    def bands(self, table: Table, confidence: float, replicates: int = 1) -> Matrix:
+        """The rows of `NUMERIC_FIELDS`, with no warnings."""
+        values, gradient = self.linearized(self.inputs(table))
+        errors = np.full(table.n, np.nan) if self.covariance_root is None else _spread(self.covariance_root, gradient)
+        reach = self.critical_value(confidence) * errors
+        mean, slope = self.inverse_link(values)
+        one_end, other_end = self.inverse_link(values - reach)[0], self.inverse_link(values + reach)[0]
+        std_error = np.abs(slope) * errors
+        new = self.observation_band(table, mean, std_error, confidence, replicates)
+        bands = np.array([mean, std_error, np.minimum(one_end, other_end), np.maximum(one_end, other_end), *new])
+        bands[:, ~np.isfinite(mean)] = np.nan
+        return bands
+
+    def predict(self, table: Table, confidence: float) -> Predictions:
+        require_at_most(len(NUMERIC_FIELDS) * table.n, LIMITS.reply_cells, "cells of predictions")
+        reserve(100 * table.n, "the predictions")
+        bands = np.empty((len(NUMERIC_FIELDS), table.n))
+
+        def fill(rows: slice) -> None:
+            bands[:, rows] = self.bands(table.part(rows), confidence)
+
+        list(run(fill, slices(table.n, min(block_rows(len(self.terms)), 2**14))))
+        for predictor in self.predictors:
+            bands[:, predictor.warn_of_novelty(table)] = np.nan
+        self._explain_nulls(table, bands)
+        return Predictions(
+            response=self.response.name,
+            **dict(zip(NUMERIC_FIELDS, bands, strict=True)),
+            back_transformed=self.back_transformed(bands[0], *bands[-2:]),
+            fitted_model=self,
+            table=table,
+        )
+
+    def drawn_terms(self) -> Sequence[str]:
+        if self.covariance_root is None:
+            raise Refusal("This Model has no standard errors, so there is no uncertainty to draw.", "invalid_model")
+        return self.terms
+
+    def draw_dimensions(self) -> int:
+        return 1 + (0 if self.covariance_root is None else self.covariance_root.shape[1])
+
+    def draw(self, uniforms: Matrix) -> Mapping[str, Floats]:
+        """Multivariate t, or normal where there is no `df`."""
+        deviations = self.covariance_root @ special.ndtri(uniforms[1:])
+        if self.df is not None:
+            deviations *= np.sqrt(self.df / special.chdtri(self.df, uniforms[0]))
+        return dict(zip(self.terms, self.coefficients_of(self.estimates[:, None] + deviations), strict=True))
+
+    def _response_column(self, mean: Floats) -> dict[str, Column]:
+        if self.response.expression is None:
+            return {self.response.name: Column(mean)}
+        nodes, antilog = parse(self.response.expression).nodes, self.antilog()
+        return {nodes[0].token: Column(antilog(mean))} if antilog and len(nodes) == 2 else {}
+
+    def _explain_nulls(self, table: Table, bands: Matrix) -> None:
+        no_mean, no_error, *_, no_interval = np.isnan(bands).sum(axis=1).tolist()
+        pointer = pointer_to(table.field)
+        if no_mean:
+            causes = "a predictor is missing, or the fit does not determine the response there"
+            warn("undefined", f"{no_mean:,} of {table.n:,} rows have no prediction: {causes}.", pointer, _EVERY_FIELD)
+        if self.covariance_root is None:
+            warn("undefined", "The fit has no standard errors, so there are no intervals.", None, _EVERY_FIELD[1:])
+        elif no_interval > no_error and self.noise and (text := self.noise.weights or self.noise.sigma):
+            message = f"{no_interval - no_error:,} rows have no prediction interval: '{text}' has no value there."
+            warn("undefined", message, pointer, ("pred_low", "pred_high"))
+
+
+def _spread(root: Matrix, gradient: Matrix) -> Floats:
+    """The delta method's standard errors, with no square that the data's units could overflow."""
+    deviations = root.T @ gradient
+    errors = np.sqrt(np.einsum("ij,ij->j", deviations, deviations))
+    if (extreme := (errors < 1e-150) | (errors > 1e150)).any():
+        errors[extreme] = np.hypot.reduce(deviations[:, extreme], axis=0, initial=0)
+    return errors
