@@ -2,9 +2,18 @@
 
 import argparse
 import json
+import os
+import signal
+import sys
+from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import uvicorn
+from pydantic import ValidationError
+
+from galton.api.settings import Settings
 
 
 def main() -> None:
@@ -24,17 +33,34 @@ def main() -> None:
 
 
 def _serve(host: str, port: int, workers: int) -> None:
-    uvicorn.run(
-        "galton.api.app:create_app",
-        factory=True,
-        host=host,
-        port=port,
-        workers=workers,
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        ws="none",
-    )
+    try:
+        settings = Settings()
+    except ValidationError as error:
+        faults = [f"GALTON_{str(one['loc'][0]).upper()}: {one['msg']}" for one in error.errors()]
+        raise SystemExit("\n".join(faults)) from None
+    if workers < 1:
+        raise SystemExit("--workers must be at least 1")
+    if settings.dask_scheduler and find_spec("distributed") is None:
+        raise SystemExit("GALTON_DASK_SCHEDULER needs the extra `galton[cluster]`")
+    with ExitStack() as stack:
+        if workers > 1:
+            os.environ |= settings.environment_for(workers)
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory(prefix="galton-"))
+        # Uvicorn raises SIGTERM again once it has shut down, which must end in a clean exit.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        uvicorn.run(
+            "galton.api.app:create_app",
+            factory=True,
+            host=host,
+            port=port,
+            workers=workers,
+            timeout_graceful_shutdown=settings.grace_period,
+            timeout_worker_healthcheck=600,  # a first start compiles the kernels
+            access_log=False,
+            server_header=False,
+            proxy_headers=False,
+            ws="none",
+        )
 
 
 def _write_openapi(path: Path) -> None:

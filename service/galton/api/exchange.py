@@ -1,23 +1,34 @@
-"""One request from its first byte to its last: read, validate, run and reply."""
+"""One request from its first byte to its last: read, validate, admit, run and reply."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from starlette.types import Receive, Scope, Send
 
 from galton.api.bodies.decoding import decode
-from galton.api.bodies.receiving import receive_body
-from galton.api.capacity import Capacity
-from galton.api.fields import Request
+from galton.api.bodies.receiving import Body, receive_body
+from galton.api.fields import Request, TableRequest
 from galton.api.operation import Operation
-from galton.api.replies.encoder import Piece
-from galton.api.replies.formats import JSON, negotiate
-from galton.api.replies.sending import send_problem, send_reply
+from galton.api.problems import problem_of
+from galton.api.replies.encoder import Piece, encode
+from galton.api.replies.events import EventStream
+from galton.api.replies.formats import EVENTS, JSON, Representation, negotiate
+from galton.api.replies.sending import INTERNAL_ERROR, STALL_SECONDS, Header, send_problem, send_reply
+from galton.api.serving.capacity import SHORT_SECONDS, Capacity, Place
+from galton.api.serving.keys import require_key
+from galton.api.serving.memory import Claim
+from galton.api.serving.observing import note_fault
 from galton.engine.errors import Cancelled, Refusal
 from galton.engine.job import Job
 
+T = TypeVar("T")
+
 _LARGEST_INLINE_BODY = 16 * 1024
+_TICK_SECONDS = 0.05
 
 
 class Exchange:
@@ -25,50 +36,130 @@ class Exchange:
         self.operation, self.scope, self.receive, self.send = operation, scope, receive, send
         self.headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
         self.capacity: Capacity = scope["app"].state.capacity
-        self.job = Job(self.capacity.settings.time_limit)
+        self.claim = Claim(self.capacity.memory)
+        self.place = Place(self.capacity)
+        self.job = Job(self.capacity.settings.time_limit, reserve=self.claim.grow)
+        self.events: EventStream | None = None
+        self.working: Future[Any] | None = None
+        self.listening: asyncio.Future[Any] | None = None
 
     async def carry_out(self) -> None:
         try:
-            await self._reply()
-        except Refusal as refusal:
-            await send_problem(self.send, refusal)
+            await self._answer()
         except Cancelled:
             pass
+        except Refusal as refusal:
+            await self._refuse(refusal)
+        except asyncio.CancelledError:  # the grace period of a shutdown is over
+            await self._refuse(Refusal("The service is shutting down. Send the request again.", "busy"))
+        except Exception as error:
+            note_fault(self.scope, error)
+            await self._refuse(INTERNAL_ERROR)
+        finally:
+            self._let_go()
 
-    async def _reply(self) -> None:
-        operation, query = self.operation, self.scope["query_string"].decode("latin-1")
+    async def _answer(self) -> None:
+        operation, settings = self.operation, self.capacity.settings
+        require_key(self.headers.get(b"authorization", ""), settings.api_keys)
+        query = self.scope["query_string"].decode("latin-1")
         representation = negotiate(self.headers.get(b"accept", ""), query, operation.result_type)
-        body = await receive_body(self.headers.get(b"content-type", ""), self._chunks())
+        if representation.format is EVENTS:
+            self.job.time_limit = settings.stream_time_limit
+        body = await self._receive_body()
 
-        def answer(request: Request | None) -> list[Piece]:
-            return representation.write(operation.answer(request or decode(body, operation.request_type)))
-
-        small = body.file is None and len(body.request) <= _LARGEST_INLINE_BODY
-        request = decode(body, operation.request_type) if small else None
+        is_small = body.file is None and len(body.request) <= _LARGEST_INLINE_BODY
+        request = self.job.perform(decode, body, operation.request_type) if is_small else None
         if request and representation.format is JSON and operation.is_quick(request):
-            pieces = self.job.perform(answer, request)
-        else:
-            pieces = await self._in_thread(lambda: answer(request))
-        timing = b"total;dur=%.3f" % (1000 * (time.monotonic() - self.job.arrived))
-        await send_reply(self.send, 200, representation.format.media_type, pieces, [(b"server-timing", timing)])
+            await self._reply(representation, *self.job.perform(self._compute, request, representation))
+            return
 
-    async def _chunks(self) -> AsyncIterator[bytes]:
-        limit, size = self.capacity.settings.max_body_bytes, 0
-        while True:
-            message = await self.receive()
+        await self.place.enter(patience=self.job.seconds_left / 2)
+        self.capacity.equip(self.job)
+        if representation.format is EVENTS:
+            await self._stream(request or await self._in_thread(lambda: self._decode(body)), representation)
+        else:
+            computed = await self._in_thread(lambda: self._compute(request or self._decode(body), representation))
+            self.place.leave()
+            await self._reply(representation, *computed)
+
+    def _decode(self, body: Body) -> Request:
+        return decode(body, self.operation.request_type)
+
+    def _compute(self, request: Request, representation: Representation) -> tuple[list[Piece], list[Header]]:
+        result = self.operation.answer(request)
+        return representation.write(result), representation.headers(result)
+
+    async def _reply(self, representation: Representation, pieces: list[Piece], headers: list[Header]) -> None:
+        headers.append((b"server-timing", b"total;dur=%.3f" % (1000 * (time.monotonic() - self.job.arrived))))
+        await send_reply(self.send, 200, representation.format.media_type, pieces, headers)
+
+    async def _stream(self, request: Request, representation: Representation) -> None:
+        self.events = EventStream(self.send)
+        self.job.watcher = self.events.watch
+        await self.events.start()
+        pieces, _ = await self._in_thread(lambda: self._compute(request, representation))
+        self.place.leave()
+        await self.events.end("result", pieces)
+
+    async def _refuse(self, refusal: Refusal) -> None:
+        self.job.cancelled = True
+        self.scope["state"]["log"]["code"] = refusal.code
+        with suppress(Cancelled):
+            if self.events:
+                await self.events.end("error", encode(problem_of(refusal)))
+            else:
+                await send_problem(self.send, refusal)
+
+    def _let_go(self) -> None:
+        self.job.cancelled = True
+        self.place.leave()
+        if self.listening:
+            self.listening.cancel()
+        if self.working:  # it holds its memory until it notices
+            self.working.add_done_callback(lambda _: self.claim.release())
+        else:
+            self.claim.release()
+
+    async def _receive_body(self) -> Body:
+        declared = int(self.headers.get(b"content-length", 0))
+        self._make_room(declared, declared)
+        takes_file = issubclass(self.operation.request_type, TableRequest)
+        return await receive_body(self.headers.get(b"content-type", ""), declared, self._chunks(declared), takes_file)
+
+    def _make_room(self, body_size: int, more: int) -> None:
+        if body_size > (limit := self.capacity.settings.max_body_bytes):
+            raise Refusal(f"The body is larger than the limit of {limit:,} bytes.", "too_large")
+        self.claim.grow(more, "its body")
+
+    async def _chunks(self, declared: int) -> AsyncIterator[bytes]:
+        size, more = 0, True
+        while more:
+            try:
+                async with asyncio.timeout(min(STALL_SECONDS, self.job.seconds_left)):
+                    message = await self.receive()
+            except TimeoutError:
+                raise Refusal(f"The upload stalled or ran out of time after {size:,} bytes.", "time_limit") from None
             if message["type"] == "http.disconnect":
                 raise Cancelled
-            if (size := size + len(message["body"])) > limit:
-                raise Refusal(f"The body is larger than the limit of {limit:,} bytes.", "too_large")
-            yield message["body"]
-            if not message.get("more_body"):
-                return
+            chunk, more = message.get("body", b""), message.get("more_body", False)
+            if (size := size + len(chunk)) > declared:
+                self._make_room(size, 3 * len(chunk))  # a buffer of unknown size doubles as it grows
+            yield chunk
 
-    async def _in_thread(self, work: Callable[[], list[Piece]]) -> list[Piece]:
-        self.job.threads = self.capacity.threads
-        leaving = asyncio.ensure_future(self.receive())
-        leaving.add_done_callback(lambda _: setattr(self.job, "cancelled", True))
+    async def _in_thread(self, work: Callable[[], T]) -> T:
+        """Meanwhile this watches the client and the clock, so that no long call in `work` can delay the reply."""
+        started = time.monotonic()
+        self.working = self.capacity.requests.submit(self.job.perform, work)
+        outcome = asyncio.wrap_future(self.working)
         try:
-            return await asyncio.wrap_future(self.capacity.requests.submit(self.job.perform, work))
+            while (await asyncio.wait([outcome], timeout=_TICK_SECONDS))[1]:
+                self.listening = self.listening or asyncio.ensure_future(self.receive())
+                self.job.cancelled = self.listening.done()
+                self.job.check()
+                if time.monotonic() - started > SHORT_SECONDS:
+                    self.place.move_to_long_lane()
+                if self.events:
+                    await self.events.flush()
+            return outcome.result()
         finally:
-            leaving.cancel()
+            outcome.cancel()

@@ -1,9 +1,12 @@
 """The base of every request, and the fields that several routes share."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, WithJsonSchema
 
+from galton.api.bodies.dates import DateOrder
 from galton.api.bodies.json_tables import sample_from_json, table_from_json
 from galton.engine.estimate import DEFAULT_PROBABILITIES
 from galton.engine.limits import LIMITS
@@ -22,6 +25,13 @@ def whole(least: int, most: int = LARGEST_SEED) -> Any:
     return Field(ge=least, le=most), BeforeValidator(_whole_if_it_is)
 
 
+def _table_validator(read: Callable[[object], Table]) -> PlainValidator:
+    def validate(given: object, info: ValidationInfo) -> Table:
+        return replace(refusing(read)(given), field=info.field_name or "data")
+
+    return PlainValidator(validate)
+
+
 _CELL: dict[str, Any] = {"anyOf": [{"type": kind} for kind in ("number", "string", "boolean", "null")]}
 _TABLE_FORMS: list[dict[str, Any]] = [
     {"type": "object", "additionalProperties": {"type": "array", "items": _CELL}},
@@ -31,13 +41,13 @@ _BARE_SAMPLE = {"type": "array", "items": {"anyOf": [{"type": "number"}, {"type"
 
 Data = Annotated[
     Table,
-    PlainValidator(refusing(table_from_json)),
+    _table_validator(table_from_json),
     WithJsonSchema({"anyOf": _TABLE_FORMS}),
     Field(description="An object of columns, or an array of rows. `null` is missing."),
 ]
 Sample = Annotated[
     Table,
-    PlainValidator(refusing(sample_from_json)),
+    _table_validator(sample_from_json),
     WithJsonSchema({"anyOf": [_BARE_SAMPLE, *_TABLE_FORMS]}),
     Field(description="An array of numbers, which is column `x`, or a table."),
 ]
@@ -68,12 +78,19 @@ class Request(Record):
         return False
 
 
-class TableRequest(Request):
+class FileOptions(Record):
+    sheet: str | None = None
+    """The sheet of an uploaded workbook. Needed when several hold data."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark of an uploaded file. Needed when no cell shows it, as with only `1,200` and `3,450`."""
+    date_order: DateOrder | None = None
+    """How an uploaded file writes `03/04/2026`. Needed when no day in the column is past 12."""
+
+
+class TableRequest(FileOptions, Request):
     """A request whose `data` may also come as a file."""
 
     data: Data
-    sheet: str | None = None
-    """The sheet of an uploaded workbook. Needed when several hold data."""
 
 
 class GroupedRequest(TableRequest):

@@ -25,6 +25,7 @@ STATUS_OF: dict[ErrorCode, int] = {
     "busy": 503,
     "cluster_unavailable": 503,
 }
+HEADERS_OF_STATUS = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "1"}}
 _MOST_ERRORS = 10
 
 

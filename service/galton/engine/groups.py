@@ -8,7 +8,7 @@ from typing import Any, Generic
 import numpy as np
 
 from galton.engine.errors import ErrorCode, Refusal, quoted
-from galton.engine.job import checkpoint, report
+from galton.engine.job import current_job, report
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.results import Columns, Described, R, Result, warn, with_warnings
 from galton.engine.shapes import Unsent
@@ -57,13 +57,17 @@ class Groups(Result, Generic[R]):
 
 def attempt(compute: Callable[[], R]) -> R | Refusal:
     """One of several results that may fail on their own."""
-    checkpoint()
+    job = current_job()
+    job.check()
+    watcher, job.watcher = job.watcher, None  # progress is counted in whole parts
     try:
         return with_warnings(compute)
     except Refusal as refusal:
         if refusal.code in _FATAL:
             raise
         return refusal
+    finally:
+        job.watcher = watcher
 
 
 def for_each_group(table: Table, by: str, compute: Callable[[Table], R]) -> Groups[R]:

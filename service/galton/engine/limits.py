@@ -37,6 +37,8 @@ class Limits:
     """Draws, samples or predictions in one reply."""
     term_degree: int = 50
     """The degree of a polynomial, or the factors multiplied in one term of a formula."""
+    table_columns: int = 20_000
+    """Columns of a table or file."""
 
 
 LIMITS = Limits()

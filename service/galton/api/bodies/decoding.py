@@ -1,24 +1,54 @@
 """A received Body as a validated request."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
+from galton.api.bodies.json_arrays import LONG, parse_json
 from galton.api.bodies.receiving import Body
-from galton.api.fields import Request
+from galton.api.fields import FileOptions, Request
 from galton.api.problems import InvalidFields
-from galton.engine.errors import Refusal
+from galton.engine.errors import Refusal, within
+from galton.engine.table import Table
 
 Q = TypeVar("Q", bound=Request)
+M = TypeVar("M", bound=BaseModel)
+
+_TABLE_FIELDS = ("data", "predict")
+_FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
 def decode(body: Body, request_type: type[Q]) -> Q:
+    fields = _fields_of(body.request)
+    if body.file is not None and isinstance(fields, dict):
+        if fields.get("data") is not None:
+            raise Refusal("The data came twice: as a file, and inside the request.", pointer="#/data")
+        fields["data"] = _read_upload(body.file, fields)
+    return _validated(request_type, fields)
+
+
+def _fields_of(request: memoryview) -> Any:
+    """Long tables stay unparsed, so that their validator can read them a slice at a time."""
+    if len(request) < LONG:
+        return parse_json(request)
+    fields = parse_json(request, _FIELDS)
+    return {
+        name: raw if name in _TABLE_FIELDS and len(raw) >= LONG else parse_json(raw) for name, raw in fields.items()
+    }
+
+
+def _read_upload(file: memoryview, fields: dict[str, Any]) -> Table:
+    from galton.api.bodies.files import read_file  # Arrow's libraries cost nothing until the first upload
+
+    options = _validated(FileOptions, {name: fields.get(name) for name in FileOptions.model_fields})
+    texts = [value for value in fields.values() if isinstance(value, str)]
+    with within("data"):
+        return read_file(file, options, mentioned=" ".join(texts))
+
+
+def _validated(model: type[M], fields: object) -> M:
     try:
-        fields = msgspec.json.decode(body.request)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise Refusal(f"The body is not valid JSON: {error}.", "malformed") from None
-    try:
-        return request_type.model_validate(fields)
+        return model.model_validate(fields)
     except ValidationError as error:
-        raise InvalidFields(error, fields, request_type.model_fields) from None
+        raise InvalidFields(error, fields, model.model_fields) from None

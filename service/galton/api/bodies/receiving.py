@@ -1,26 +1,100 @@
-"""Reading a body from the connection, within the size limit."""
+"""Reading a body from the connection: plain JSON, or a file with its request beside it."""
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from galton.engine.errors import Refusal
+import numpy as np
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import MultipartParser, parse_options_header
 
-Bytes = bytes | bytearray | memoryview
+from galton.engine.errors import Refusal, quoted
+
+_PARTS = "Send the file in part `data`, and the rest of the request as JSON in part `request`."
 
 
 @dataclass(frozen=True)
 class Body:
-    request: Bytes
+    request: memoryview
     """The request as JSON."""
-    file: Bytes | None = None
+    file: memoryview | None = None
     """The upload that stands for its `data`."""
 
 
-async def receive_body(content_type: str, chunks: AsyncIterator[bytes]) -> Body:
+async def receive_body(content_type: str, expected_size: int, chunks: AsyncIterator[bytes], takes_file: bool) -> Body:
     """`chunks` enforces the limits on size, memory and time."""
-    if content_type.partition(";")[0].strip().lower() != "application/json":
-        raise Refusal("Send the request with `Content-Type: application/json`.", "unsupported_type")
-    buffer = bytearray()
-    async for chunk in chunks:
-        buffer += chunk
-    return Body(buffer)
+    media_type = content_type.partition(";")[0].strip().lower()
+    if media_type == "application/json":
+        buffer = _Buffer(expected_size)
+        async for chunk in chunks:
+            buffer.append(chunk)
+        return Body(buffer.content)
+    if media_type == "multipart/form-data" and takes_file:
+        form = _Form(expected_size)
+        try:
+            parser = form.parser(parse_options_header(content_type)[1].get(b"boundary", b""))
+            async for chunk in chunks:
+                parser.write(chunk)
+        except FormParserError:
+            raise Refusal(f"The multipart body is broken. {_PARTS}", "malformed") from None
+        return form.body()
+    upload = ", or a file as `multipart/form-data`" if takes_file else ""
+    raise Refusal(f"Send the request with `Content-Type: application/json`{upload}.", "unsupported_type")
+
+
+class _Buffer:
+    """Each byte is copied once, into aligned memory that Arrow columns can then use where they lie."""
+
+    def __init__(self, expected_size: int) -> None:
+        self._memory = np.empty(expected_size, np.uint8).data
+        self._size = 0
+
+    def append(self, data: bytes | memoryview) -> None:
+        start, end = self._size, self._size + len(data)
+        if end > len(self._memory):
+            larger = np.empty(2 * end, np.uint8).data
+            larger[:start] = self.content
+            self._memory = larger
+        self._memory[start:end] = data
+        self._size = end
+
+    @property
+    def content(self) -> memoryview:
+        return self._memory[: self._size]
+
+
+class _Form:
+    def __init__(self, expected_size: int) -> None:
+        self._expected_size = expected_size
+        self._parts: dict[bytes, _Buffer] = {}
+        self._current = _Buffer(0)
+        self._headers = bytearray()
+        self._complete = False
+
+    def parser(self, boundary: bytes) -> MultipartParser:
+        return MultipartParser(
+            boundary,
+            {
+                "on_header_begin": lambda: self._headers.extend(b"\n"),
+                "on_header_field": lambda data, start, end: self._headers.extend(data[start:end].lower()),
+                "on_header_value": lambda data, start, end: self._headers.extend(data[start:end]),
+                "on_headers_finished": self._begin_part,
+                "on_part_data": lambda data, start, end: self._current.append(memoryview(data)[start:end]),
+                "on_end": lambda: setattr(self, "_complete", True),
+            },
+        )
+
+    def _begin_part(self) -> None:
+        disposition = bytes(self._headers).partition(b"\ncontent-disposition")[2].partition(b"\n")[0]
+        self._headers.clear()
+        name = parse_options_header(disposition)[1].get(b"name", b"")
+        if name not in (b"data", b"request") or name in self._parts:
+            raise Refusal(f"The part {quoted(name.decode(errors='replace'))} is unknown or repeated. {_PARTS}")
+        self._current = self._parts[name] = _Buffer(self._expected_size if name == b"data" else 0)
+
+    def body(self) -> Body:
+        if not self._complete:
+            raise Refusal("The multipart body ends before its last boundary: the upload was cut short.", "malformed")
+        if b"data" not in self._parts:
+            raise Refusal(f"The upload has no part `data`. {_PARTS}", pointer="#/data")
+        request = self._parts.get(b"request")
+        return Body(request.content if request else memoryview(b"{}"), self._parts[b"data"].content)

@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
+from galton.api.replies import events
 from galton.api.replies.encoder import Piece, encode
+from galton.api.replies.sending import Header
 from galton.engine.errors import Refusal, listed, quoted
 from galton.engine.results import Result
 
@@ -16,10 +18,27 @@ class Format:
     """Takes the result and the query's options. It runs inside the request's job."""
 
 
-JSON = Format("application/json", lambda result, options: encode(result))
-EVENTS = Format("text/event-stream", JSON.write)
+def _csv(result: Result, options: Mapping[str, str]) -> list[Piece]:
+    from galton.api.replies.tables import as_csv  # Arrow's libraries cost nothing until first used
 
-FORMATS = {"json": JSON, "events": EVENTS}
+    return as_csv(result.main_table())
+
+
+def _arrow(result: Result, options: Mapping[str, str]) -> list[Piece]:
+    from galton.api.replies.tables import as_arrow
+
+    return as_arrow(result.main_table())
+
+
+JSON = Format("application/json", lambda result, options: encode(result))
+EVENTS = Format(events.MEDIA_TYPE, JSON.write)
+
+FORMATS = {
+    "json": JSON,
+    "events": EVENTS,
+    "csv": Format("text/csv; charset=utf-8", _csv),
+    "arrow": Format("application/vnd.apache.arrow.stream", _arrow),
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +48,14 @@ class Representation:
 
     def write(self, result: Result) -> list[Piece]:
         return self.format.write(result, self.options)
+
+    def headers(self, result: Result) -> list[Header]:
+        """What a table or picture has no place for, and must not be lost."""
+        if self.format is JSON:
+            return []
+        codes = ", ".join(dict.fromkeys(warning.code for warning in result.warnings))
+        values = {b"galton-warnings": codes, b"galton-seed": str(getattr(result, "seed", None))}
+        return [(name, value.encode()) for name, value in values.items() if value not in ("", "None")]
 
 
 def negotiate(accept: str, query: str, result_type: type[Result]) -> Representation:
@@ -46,7 +73,7 @@ def _accepted(accept: str) -> Format:
         return JSON
     for wanted in _by_preference(accept):
         for one in FORMATS.values():
-            if wanted in ("*/*", one.media_type, one.media_type.partition("/")[0] + "/*"):
+            if wanted in ("*/*", one.media_type.partition(";")[0], one.media_type.partition("/")[0] + "/*"):
                 return one
     types = ", ".join(one.media_type for one in FORMATS.values())
     raise Refusal(f"No type in the `Accept` header can be served. Choose from {types}.", "not_acceptable")

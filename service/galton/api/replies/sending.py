@@ -1,16 +1,22 @@
 """Writing replies to the connection."""
 
+import asyncio
 from collections.abc import Iterable, Sequence
 
 from starlette.types import Send
 
 from galton.api import problems
 from galton.api.replies.encoder import Piece, encode
-from galton.engine.errors import Refusal
+from galton.engine.errors import Cancelled, Refusal
 
 Header = tuple[bytes, bytes]
 
-_HEADERS_OF_STATUS = {401: [(b"www-authenticate", b"Bearer")], 503: [(b"retry-after", b"1")]}
+STALL_SECONDS = 10
+"""How long a client may neither send nor take a byte while its request holds memory."""
+
+INTERNAL_ERROR = Refusal("This is a bug in Galton. Please report it, with the `X-Request-ID` header.", "internal")
+
+_BLOCK = 2**20
 
 
 async def start_reply(send: Send, status: int, media_type: str, headers: Iterable[Header]) -> None:
@@ -19,18 +25,32 @@ async def start_reply(send: Send, status: int, media_type: str, headers: Iterabl
 
 
 async def send_pieces(send: Send, pieces: Sequence[Piece], more: bool = False) -> None:
-    for count, piece in enumerate(pieces, 1):
-        await send({"type": "http.response.body", "body": bytes(piece), "more_body": more or count < len(pieces)})
+    try:
+        for piece in pieces:
+            for start in range(0, len(piece), _BLOCK):
+                async with asyncio.timeout(STALL_SECONDS):
+                    block = bytes(piece[start : start + _BLOCK])
+                    await send({"type": "http.response.body", "body": block, "more_body": True})
+                await asyncio.sleep(0)  # a fast reader must not keep the event loop to itself
+    except TimeoutError:
+        raise Cancelled from None
+    if not more:
+        await send({"type": "http.response.body"})
 
 
 async def send_reply(
     send: Send, status: int, media_type: str, pieces: Sequence[Piece], headers: Iterable[Header] = ()
 ) -> None:
-    await start_reply(send, status, media_type, [(b"content-length", b"%d" % sum(map(len, pieces))), *headers])
-    await send_pieces(send, pieces)
+    size = sum(map(len, pieces))
+    await start_reply(send, status, media_type, [(b"content-length", b"%d" % size), *headers])
+    if size <= _BLOCK:
+        await send({"type": "http.response.body", "body": b"".join(pieces)})
+    else:
+        await send_pieces(send, pieces)
 
 
-async def send_problem(send: Send, refusal: Refusal, headers: Iterable[Header] = ()) -> None:
+async def send_problem(send: Send, refusal: Refusal) -> None:
     problem = problems.problem_of(refusal)
-    every = [*_HEADERS_OF_STATUS.get(problem.status, []), *headers]
-    await send_reply(send, problem.status, problems.MEDIA_TYPE, encode(problem), every)
+    extra = problems.HEADERS_OF_STATUS.get(problem.status, {})
+    headers = [(name.encode(), value.encode()) for name, value in extra.items()]
+    await send_reply(send, problem.status, problems.MEDIA_TYPE, encode(problem), headers)

@@ -1,0 +1,1 @@
+"""Staying up: what requests share, who may send them, and what operators see."""
