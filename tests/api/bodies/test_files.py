@@ -16,6 +16,7 @@ from galton.engine.errors import Refusal
 from galton.engine.job import Job
 
 CLEAN = {"größe": [1.5, -2.25, 1234.5], "y": [3, 4, 5]}
+SHEET = [["größe", "y"], [1.5, 3], [-2.25, "4"], [1234.5, 5]]
 
 
 def read(content, mentioned="", **options):
@@ -77,7 +78,7 @@ SAVED = {
     "write.csv": '"","größe","y"\n"1",1.5,3\n"2",-2.25,4\n"3",1234.5,5',
     "write.table": '"größe"\t"y"\n"1"\t1.5\t3\n"2"\t-2.25\t4\n"3"\t1234.5\t5',
     "write.table of some rows": '"größe"\t"y"\n"2"\t1.5\t3\n"5"\t-2.25\t4\n"9"\t1234.5\t5',
-    "xlsx": workbook(Notes=[["Read me"]], Data=[["Title"], [], [None, "größe", "y"], [None, 1.5, 3], [None, -2.25, "4"], [None, 1234.5, 5]]),
+    "xlsx": workbook(Notes=[["Read me"]], Data=[["Title"], [], *([None, *row] for row in SHEET)]),
     **{kind: packed(pa.table(CLEAN), kind, "zstd") for kind in ("stream", "file", "parquet")},
 }  # fmt: skip
 

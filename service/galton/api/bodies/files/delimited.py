@@ -34,8 +34,10 @@ def read_delimited(file: memoryview, options: FileOptions, mentioned: str) -> Ta
         lines = _Lines(text, separator)
         head = list(islice(lines, HEAD_ROWS))
         require_at_most(max(map(len, head), default=0), LIMITS.table_columns, "columns")
-        header = _beside_row_names(find_header(head, mentioned), head)
+        header = find_header(head, mentioned)
         body = text[lines.ends[header.first_data_row] :]
+        if body.startswith('"') or separator != ",":  # or else the extra cell may come of a decimal comma
+            header = _beside_row_names(header, head)
         grid = _regular_grid(body, separator, header) or _ragged_grid(text, separator, header, head)
     except csv.Error as error:
         raise Refusal(f"The file cannot be read as CSV: {error}. Is a quotation left open?", "invalid_file") from None
@@ -112,7 +114,7 @@ def _beside_row_names(header: Header, head: Sequence[Row]) -> Header:
     """R's `write.table` leaves out the name of its first column, which labels the rows."""
     rows = [row for row in head[header.first_data_row :] if any(row)]
     one_more = rows and all(len(row) == len(header.names) + 1 for row in rows) and any(row[-1] for row in rows)
-    if one_more and [row[0] for row in rows] == [str(number + 1) for number in range(len(rows))]:
+    if one_more and len({row[0] for row in rows}) == len(rows) and not any("." in row[0] for row in rows):
         return Header(["", *header.names], header.first_data_row)
     return header
 

@@ -11,7 +11,9 @@ from galton.engine.errors import Refusal
 HEAD_ROWS = 60
 Row = Sequence[str]
 
-_UNIT = re.compile(r"|-+|%|\[.*\]|\(\D*\)|°\w?|[kcmnpuµμ]?(m|g|s|l|L|V|A|M|N|W|J|K|Hz|Pa|mol|min|h)\^?[23²³]?(/\S+)?")
+_UNIT = re.compile(
+    r"|-+|%|\[.*\]|\((1/)?\D.*\)|°\w?|[kcmnpuµμ]?(m|g|s|l|L|V|A|M|N|W|J|K|Hz|Pa|mol|min|h)\^?[23²³]?(/\S+)?"
+)
 _SPOILT_NUMBER = re.compile(r"[<>≤≥~#?-].*|[\d.,]+\S?")
 _LONGEST_PREAMBLE_BLOCK = 6
 
