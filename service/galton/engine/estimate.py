@@ -26,6 +26,10 @@ class Estimate(Described):
     conf_high: Number = math.nan
     """The upper end of its confidence interval."""
 
+    def times(self, factor: float) -> "Estimate":
+        """The same in other units. `factor` is not negative."""
+        return Estimate(*(factor * part for part in (self.estimate, self.std_error, self.conf_low, self.conf_high)))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Coefficient(Estimate):

@@ -9,6 +9,8 @@ from galton.engine.errors import Refusal
 class Limits:
     bins: int = 10_000
     """Bins in a histogram."""
+    bootstrap_resamples: int = 10_000_000
+    """Resamples in one bootstrap."""
     classes: int = 1_000
     """Classes that a tree or forest tells apart."""
     count_in_one_draw: int = 1_000_000
@@ -17,6 +19,8 @@ class Limits:
     """Columns of a design matrix, after categories and interactions are expanded."""
     dice_sides: int = 100
     """Sides of a Monopoly die."""
+    doors: int = 10**9
+    """Doors in a Monty Hall game."""
     draws: int = 10**12
     """Draws in one Monte Carlo run."""
     expression_depth: int = 100
@@ -24,7 +28,7 @@ class Limits:
     expression_length: int = 10_000
     """Characters in an expression or formula."""
     groups: int = 1_000
-    """Levels of a `by` column."""
+    """Levels of a `by` or `strata` column."""
     inputs: int = 1_000
     """Inputs of a simulation, or dimensions of an integral."""
     mixture_depth: int = 4

@@ -1,5 +1,5 @@
 """The `/montecarlo` routes."""
 
-from fastapi import APIRouter
+from galton.api.montecarlo import experiments, resampling
 
-ROUTERS: list[APIRouter] = []
+ROUTERS = [resampling.router, experiments.router]

@@ -19,6 +19,7 @@ _ARGUMENT_COUNTS: dict[str, tuple[int, float]] = {
     "min": (2, math.inf),
     "round": (1, 2),
 }
+FUNCTIONS = _ARGUMENT_COUNTS.keys()
 
 
 def read(

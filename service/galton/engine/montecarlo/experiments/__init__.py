@@ -1,0 +1,1 @@
+"""The classic experiments. Each is simulated, and shown beside its exact answer."""
