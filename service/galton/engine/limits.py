@@ -31,6 +31,8 @@ class Limits:
     """Levels of a `by` or `strata` column."""
     inputs: int = 1_000
     """Inputs of a simulation, or dimensions of an integral."""
+    mixture_components: int = 1_000
+    """Components of a mixture, those of inner mixtures included."""
     mixture_depth: int = 4
     """Mixtures inside mixtures."""
     outputs: int = 200

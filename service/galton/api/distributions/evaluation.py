@@ -1,38 +1,112 @@
 """Routes that work from a stated distribution."""
 
-from fastapi import APIRouter
-from pydantic import Field
+from typing import Annotated
 
-from galton.api.fields import Request
+from fastapi import APIRouter, Response
+from pydantic import AfterValidator, Field
+
+from galton.api.fields import Bins, Request, Seed, whole
+from galton.api.replies.encoder import encode
 from galton.api.route import compute
+from galton.engine.distributions.catalogue import Catalogue, catalogue
+from galton.engine.distributions.distribution import Distribution
 from galton.engine.distributions.evaluate import Evaluation, Function, evaluate
+from galton.engine.distributions.families import FAMILIES
 from galton.engine.distributions.resolve import resolve
+from galton.engine.distributions.sample import Draws, sample
 from galton.engine.distributions.spec import DistributionSpec
-from galton.engine.errors import within
-from galton.engine.shapes import Floats
+from galton.engine.errors import Refusal, pointer_to, within
+from galton.engine.limits import LIMITS
+from galton.engine.shapes import Floats, Range, refusing
 
 router = APIRouter(prefix="/distributions", tags=["distributions"])
 
+_MODEST = 1e4
+_FEW_POINTS = 200
 
-class EvaluateRequest(Request):
+
+def _from_zero_to_one(p: Floats) -> Floats:
+    if (outside := (p < 0) | (p > 1)).any():
+        raise Refusal(
+            f"A probability must be from 0 to 1, not {p[outside][0]:g}.", pointer=pointer_to(outside.argmax())
+        )
+    return p
+
+
+class DistributionRequest(Request):
     distribution: DistributionSpec
-    """The distribution to evaluate."""
+    """The distribution."""
+
+    def law(self) -> Distribution:
+        with within("distribution"):
+            return resolve(self.distribution)
+
+    def is_plain(self) -> bool:
+        """Whether it is a whole member of a family, with no shape so large that its special functions are slow."""
+        spec = self.distribution
+        if spec.model_fields_set != {"family", "parameters"} or (family := FAMILIES.get(spec.family)) is None:
+            return False
+        sizes = (spec.parameters or {}).values()
+        return family.draw is None or all(isinstance(size, float) and abs(size) <= _MODEST for size in sizes)
+
+
+class EvaluateRequest(DistributionRequest):
     x: Floats | None = None
     """The points at which to evaluate `functions`."""
     functions: list[Function] = Field(default=["pdf", "cdf", "sf"])
     """What to compute at each `x`."""
+    p: Annotated[Floats, AfterValidator(refusing(_from_zero_to_one))] | None = None
+    """Probabilities from 0 to 1, whose quantiles are wanted."""
+    upper_tail: bool = False
+    """Whether each `p` is the probability above its quantile, which keeps the digits of a tiny one."""
+    between: Range | None = None
+    """A range, ends included, whose probability is wanted."""
 
     def is_quick(self) -> bool:
-        return self.distribution.parameters is not None
+        return self.is_plain() and sum(points.size for points in (self.x, self.p) if points is not None) <= _FEW_POINTS
+
+
+class SampleRequest(DistributionRequest):
+    n: Annotated[int, *whole(1, LIMITS.draws)]
+    """The number of draws."""
+    seed: Seed
+    bins: Bins = None
+    return_values: bool = True
+    """Whether to return the draws themselves. Without them, any `n` takes little memory."""
+
+    def is_quick(self) -> bool:
+        return self.is_plain() and max(self.n, self.bins or 0) <= _FEW_POINTS
+
+
+@router.get("", operation_id="list_families", summary="List the families", response_model=Catalogue)
+async def list_families() -> Response:
+    return Response(b"".join(encode(catalogue())), media_type="application/json")
 
 
 @compute(
     router,
     "/evaluate",
-    {"distribution": {"family": "normal", "parameters": {"mean": 0, "sd": 1}}, "x": [1.96]},
+    {
+        "distribution": {"family": "lognormal", "quantiles": [{"p": 0.05, "x": 5}, {"p": 0.95, "x": 12}]},
+        "x": [10],
+        "p": [0.99],
+        "between": {"low": 6, "high": 9},
+    },
 )
 def evaluate_distribution(request: EvaluateRequest) -> Evaluation:
-    """Evaluate a distribution."""
-    with within("distribution"):
-        distribution = resolve(request.distribution)
-    return evaluate(distribution, request.x, request.functions)
+    """Evaluate a distribution: its moments, density, tails and quantiles, and the probability of a range."""
+    return evaluate(request.law(), request.x, request.functions, request.p, request.upper_tail, request.between)
+
+
+@compute(
+    router,
+    "/sample",
+    {
+        "distribution": {"family": "normal", "parameters": {"mean": 30, "sd": 7.5}, "truncate": {"low": 0}},
+        "n": 1000,
+        "seed": 1,
+    },
+)
+def sample_distribution(request: SampleRequest) -> Draws:
+    """Draw from a distribution, and count the draws beside the ideal histogram."""
+    return sample(request.law(), request.n, request.seed, request.bins, request.return_values)

@@ -55,6 +55,7 @@ class Family:
     formula: str
     """The density or mass, as an expression in `x` and the parameters."""
     support: Formula
+    support_words: str
     log_density: Formula
     tails: Tails
     mean: Formula
@@ -62,6 +63,14 @@ class Family:
     sd: Formula
     from_moments: Formula | None = None
     """The parameters from one mean and sd; a family with one parameter ignores the sd. Check them with `admits`."""
+    from_quantiles: Formula | None = None
+    """The parameters from as many probabilities and their values, both rising. Check them too."""
+    corner: Formula | None = None
+    """Where the density has a kink, which quadrature must not straddle."""
+    draw: Formula | None = None
+    """One draw for each set of parameters from a NumPy generator, where the quantile function is slow."""
+    recurrence: Formula | None = None
+    """mass(0), a and b, if mass(k) = mass(k - 1) * (a + b/k)."""
 
     def admits(self, *parameters: Any) -> Any:
         """Whether these are the parameters of a member."""

@@ -27,7 +27,7 @@ class DistributionSpec(Record):
     family: str
     """A name from `GET /distributions`, `empirical` or `mixture`."""
     parameters: dict[str, float | str] | None = None
-    """Its parameters by name. In a simulation, one may be an expression of other inputs."""
+    """Its parameters by name. In a simulation, each may be an expression of other inputs."""
     moments: Moments | None = None
     """Its mean and sd before truncation, in place of `parameters`."""
     quantiles: list[KnownQuantile] | None = None

@@ -35,11 +35,21 @@ class Tail:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The simpler variable of which another is a rising function, as in `Tails.through`."""
+
+    tails: "Tails"
+    outward: Formula
+    shapes: Formula
+
+
+@dataclass(frozen=True)
 class Tails:
     lower: Tail
     """The probability of at most `x`."""
     upper: Tail
     """The probability of more than `x`."""
+    origin: Origin | None = None
 
     @classmethod
     def symmetric(cls, lower: Tail) -> Self:
@@ -50,7 +60,8 @@ class Tails:
 
         `outward` is that function and `inward` its inverse. `shapes` gives this variable's own parameters.
         """
-        return Tails(self.lower.through(inward, outward, shapes), self.upper.through(inward, outward, shapes))
+        lower, upper = self.lower.through(inward, outward, shapes), self.upper.through(inward, outward, shapes)
+        return Tails(lower, upper, Origin(self, outward, shapes))
 
 
 def patched(values: Any, where: Any, formula: Formula, *arguments: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from galton.engine.distributions.families.matching import line, shape_and_line, two_shapes
 from galton.engine.distributions.families.standard import times_exp
 from galton.engine.distributions.family import POSITIVE, REAL, Constraint, Family
 from galton.engine.distributions.special import beta
@@ -33,6 +34,11 @@ def _between(p: Any, q: Any, low: Any, high: Any) -> Any:
     return np.where(p < q, low + p * (high - low), high - q * (high - low))
 
 
+def _ends_from_quantiles(p: Any, x: Any) -> tuple[float, float]:
+    low, width = line(p, x)
+    return low, low + width
+
+
 UNIFORM = Family(
     name="uniform",
     parameters={"low": REAL, "high": REAL},
@@ -40,6 +46,7 @@ UNIFORM = Family(
     example=(0, 1),
     formula="1 / (high - low)",
     support=_ends,
+    support_words="low <= x <= high",
     log_density=lambda x, low, high: 0 * x - np.log(high - low),
     tails=_tails(
         lambda x, low, high: (x - low) / (high - low), lambda x, low, high: (high - x) / (high - low), _between
@@ -47,6 +54,7 @@ UNIFORM = Family(
     mean=lambda low, high: low / 2 + high / 2,
     sd=lambda low, high: (high - low) / math.sqrt(12),
     from_moments=lambda mean, sd: (mean - math.sqrt(3) * sd, mean + math.sqrt(3) * sd),
+    from_quantiles=_ends_from_quantiles,
 )
 
 
@@ -75,6 +83,7 @@ LOGUNIFORM = Family(
     example=(1, 100),
     formula="1 / (x*log(high/low))",
     support=_ends,
+    support_words="low <= x <= high",
     log_density=lambda x, low, high: -np.log(x) - np.log(log_ratio(high, low)),
     tails=_tails(
         lambda x, low, high: log_ratio(x, low) / log_ratio(high, low),
@@ -84,6 +93,7 @@ LOGUNIFORM = Family(
     mean=_loguniform_mean,
     sd=lambda low, high: _loguniform_mean(low, high) * _loguniform_variation(log_ratio(high, low)),
     from_moments=_loguniform_from_moments,
+    from_quantiles=lambda p, x: tuple(x[0] * np.exp(_ends_from_quantiles(p, np.log(x / x[0])))),
 )
 
 
@@ -102,11 +112,14 @@ BETA = Family(
     example=(2, 5),
     formula="gamma(alpha + beta) / (gamma(alpha)*gamma(beta)) * x^(alpha - 1) * (1 - x)^(beta - 1)",
     support=lambda a, b: (0.0, 1.0),
+    support_words="0 <= x <= 1",
     log_density=lambda x, a, b: beta.log_density(x, 1 - x, a, b),
-    tails=beta.TAILS.through(lambda x, a, b: (x, 1 - x), lambda point, a, b: point[0], lambda a, b: (a, b)),
+    tails=beta.through(lambda x, a, b: (x, 1 - x), lambda point, a, b: point[0], lambda a, b: (a, b)),
     mean=lambda a, b: a / (a + b),
     sd=_beta_sd,
     from_moments=_beta_from_moments,
+    from_quantiles=lambda p, x: two_shapes(lambda x, a, b: beta.logit(x, 1 - x, a, b), p, x),
+    draw=np.random.Generator.beta,
 )
 
 
@@ -119,7 +132,12 @@ def _pert_shapes(low: Any, mode: Any, high: Any) -> tuple[Any, Any]:
     return 1 + 4 * before, 1 + 4 * after
 
 
-PERT = Family(
+def _three_points(family: Family, p: Any, x: Any) -> tuple[float, float, float]:
+    mode, low, width = shape_and_line(lambda p, mode: family.quantile(p, 0.0, mode, 1.0), np.linspace(0, 1, 9), p, x)
+    return low, low + mode * width, low + width
+
+
+PERT: Family = Family(
     name="pert",
     parameters=_THREE_POINTS,
     constraints=(_ORDERED, _MODE_BETWEEN),
@@ -129,12 +147,15 @@ PERT = Family(
         " / (gamma(1 + 4*(mode - low)/(high - low)) * gamma(1 + 4*(high - mode)/(high - low)) * (high - low)^5)"
     ),
     support=_ends,
+    support_words="low <= x <= high",
     log_density=lambda x, *points: (
         beta.log_density(*_shares(x, *points), *_pert_shapes(*points)) - np.log(points[2] - points[0])
     ),
-    tails=beta.TAILS.through(_shares, lambda point, low, mode, high: _between(*point, low, high), _pert_shapes),
+    tails=beta.through(_shares, lambda point, low, mode, high: _between(*point, low, high), _pert_shapes),
     mean=lambda low, mode, high: mode + ((low - mode) + (high - mode)) / 6,
     sd=lambda low, mode, high: (high - low) * _beta_sd(*_pert_shapes(low, mode, high)),
+    from_quantiles=lambda p, x: _three_points(PERT, p, x),
+    draw=lambda generator, low, mode, high: low + (high - low) * generator.beta(*_pert_shapes(low, mode, high)),
 )
 
 
@@ -158,17 +179,20 @@ def _triangular_at_shares(p: Any, q: Any, low: Any, mode: Any, high: Any) -> Any
     return _between(below, above, low, high)
 
 
-TRIANGULAR = Family(
+TRIANGULAR: Family = Family(
     name="triangular",
     parameters=_THREE_POINTS,
     constraints=(_ORDERED, _MODE_BETWEEN),
     example=(2, 4, 9),
     formula="2/(high - low) * if(x < mode, (x - low)/(mode - low), (high - x)/(high - mode))",
     support=_ends,
+    support_words="low <= x <= high",
     log_density=_triangular_log_density,
     tails=_tails(
         _triangular_cdf, lambda x, low, mode, high: _triangular_cdf(-x, -high, -mode, -low), _triangular_at_shares
     ),
     mean=lambda low, mode, high: mode + ((low - mode) + (high - mode)) / 3,
     sd=lambda low, mode, high: np.hypot(high - low, np.hypot(mode - low, high - mode)) / 6,
+    from_quantiles=lambda p, x: _three_points(TRIANGULAR, p, x),
+    corner=lambda low, mode, high: mode,
 )

@@ -70,6 +70,7 @@ DISCRETE_UNIFORM = _counts(
     example=(1, 6),
     formula="1 / (high - low + 1)",
     support=lambda low, high: (low, high),
+    support_words="low, ..., high",
     log_density=lambda x, low, high: 0 * x - np.log(high - low + 1),
     **_with_logs(
         lambda x, low, high: (x - low + 1) / (high - low + 1), lambda x, low, high: (high - x) / (high - low + 1)
@@ -86,6 +87,7 @@ BERNOULLI = _counts(
     example=(0.3,),
     formula="p^x * (1 - p)^(1 - x)",
     support=lambda p: (np.floor(p), np.ceil(p)),
+    support_words="0, 1",
     log_density=lambda x, p: np.where(x == 1, np.log(p), np.log1p(-p)),
     **_with_logs(lambda x, p: 0 * x + (1 - p), lambda x, p: 0 * x + p),
     guess=lambda z, p: 1.0 * (special.ndtr(-z) < p),
@@ -106,12 +108,15 @@ BINOMIAL = _counts(
     example=(20, 0.3),
     formula="gamma(n + 1) / (gamma(x + 1)*gamma(n - x + 1)) * p^x * (1 - p)^(n - x)",
     support=lambda n, p: (n * (p == 1), n * (p > 0)),
+    support_words="0, ..., n",
     log_density=lambda x, n, p: log_binomial_term(x, n - x, p, 1 - p),
     **_by_way_of(beta.TAILS.upper, beta.TAILS.lower, lambda x, n, p: ((p, 1 - p), x + 1, n - x)),
     guess=lambda z, n, p: _skewed(z, n * p, np.sqrt(n * p * (1 - p)), 1 - 2 * p),
     mean=lambda n, p: n * p,
     sd=lambda n, p: np.sqrt(n * p * (1 - p)),
     from_moments=_binomial_from_moments,
+    draw=lambda generator, n, p: generator.binomial(n.astype(np.int64), p),
+    recurrence=lambda n, p: (np.exp(n * np.log1p(-p)), np.divide(p, p - 1), np.divide((n + 1) * p, 1 - p)),
 )
 
 POISSON = _counts(
@@ -120,12 +125,15 @@ POISSON = _counts(
     example=(4,),
     formula="rate^x * exp(-rate) / gamma(x + 1)",
     support=lambda rate: _from_zero(rate > 0),
+    support_words="0, 1, 2, ...",
     log_density=log_poisson_term,
     **_by_way_of(gamma.TAILS.upper, gamma.TAILS.lower, lambda x, rate: (rate, x + 1)),
     guess=lambda z, rate: _skewed(z, rate, np.sqrt(rate), 1),
     mean=lambda rate: rate,
     sd=np.sqrt,
     from_moments=lambda mean, sd: (mean,),
+    draw=np.random.Generator.poisson,
+    recurrence=lambda rate: (np.exp(-rate), 0, rate),
 )
 
 
@@ -139,18 +147,31 @@ def _negative_binomial_guess(z: Any, size: Any, mean: Any) -> Any:
     return mean * np.maximum(1 - ninth + z * np.sqrt(ninth), 0) ** 3
 
 
+def _negative_binomial_recurrence(size: Any, mean: Any) -> tuple[Any, Any, Any]:
+    _, failure = _chances(size, mean)
+    return np.exp(-size * np.log1p(mean / size)), failure, (size - 1) * failure
+
+
+def _negative_binomial_draw(generator: np.random.Generator, size: Any, mean: Any) -> Any:
+    rate = generator.standard_gamma(size) / size * mean
+    return np.where(rate < LARGEST_COUNT, generator.poisson(np.minimum(rate, LARGEST_COUNT)), rate)
+
+
 NEGATIVE_BINOMIAL = _counts(
     name="negative_binomial",
     parameters={"size": POSITIVE, "mean": _EXPECTED_COUNT},
     example=(2, 6),
     formula="gamma(x + size) / (gamma(size)*gamma(x + 1)) * (size/(size + mean))^size * (mean/(size + mean))^x",
     support=lambda size, mean: _from_zero(mean > 0),
+    support_words="0, 1, 2, ...",
     log_density=lambda x, size, mean: log_binomial_term(size, x, *_chances(size, mean)) - np.log1p(x / size),
     **_by_way_of(beta.TAILS.lower, beta.TAILS.upper, lambda x, size, mean: (_chances(size, mean), size, x + 1)),
     guess=_negative_binomial_guess,
     mean=lambda size, mean: mean,
     sd=lambda size, mean: np.sqrt(mean * (1 + mean / size)),
     from_moments=lambda mean, sd: (np.divide(mean * mean, sd * sd - mean), mean),
+    draw=_negative_binomial_draw,
+    recurrence=_negative_binomial_recurrence,
 )
 
 GEOMETRIC = _counts(
@@ -159,6 +180,7 @@ GEOMETRIC = _counts(
     example=(0.2,),
     formula="p * (1 - p)^x",
     support=lambda p: _from_zero(p < 1),
+    support_words="0, 1, 2, ...",
     log_density=lambda x, p: np.log(p) + special.xlog1py(x, -p),
     cdf=lambda x, p: -np.expm1((x + 1) * np.log1p(-p)),
     sf=lambda x, p: np.exp((x + 1) * np.log1p(-p)),
@@ -174,6 +196,13 @@ GEOMETRIC = _counts(
 def _hypergeometric_sd(population: Any, successes: Any, draws: Any) -> Any:
     margins = successes * (population - successes) * draws * (population - draws)
     return np.sqrt(margins / np.maximum(population - 1, 1)) / np.maximum(population, 1)
+
+
+def _hypergeometric_draw(generator: np.random.Generator, population: Any, successes: Any, draws: Any) -> Any:
+    """NaN, which leaves it to the quantile function, where the population is too large for NumPy."""
+    small = population < 1e9
+    urn = np.where(small, [successes, population - successes, draws], 0).astype(np.int64)
+    return np.where(small, generator.hypergeometric(*urn), np.nan)
 
 
 HYPERGEOMETRIC = _counts(
@@ -193,6 +222,7 @@ HYPERGEOMETRIC = _counts(
         np.maximum(draws - (population - successes), 0),
         np.minimum(successes, draws),
     ),
+    support_words="max(0, draws + successes - population), ..., min(draws, successes)",
     log_density=hypergeometric.log_mass,
     cdf=lambda *arguments: np.exp(hypergeometric.logcdf(*arguments)),
     sf=lambda *arguments: np.exp(hypergeometric.logsf(*arguments)),
@@ -200,4 +230,5 @@ HYPERGEOMETRIC = _counts(
     logsf=hypergeometric.logsf,
     mean=lambda population, successes, draws: draws * successes / np.maximum(population, 1),
     sd=_hypergeometric_sd,
+    draw=_hypergeometric_draw,
 )

@@ -7,10 +7,11 @@ import numpy as np
 from scipy import special
 
 from galton.engine.distributions.families import standard
+from galton.engine.distributions.families.matching import shape_and_line, shifted_to
 from galton.engine.distributions.families.standard import LOCATION_AND_SCALE, shifted, whole_line
 from galton.engine.distributions.family import REAL, Family
 from galton.engine.distributions.special.log_gamma import power_mean_slope, power_variation_slope
-from galton.engine.distributions.tails import patched
+from galton.engine.distributions.tails import Formula, Tails, patched
 
 _WITH_SHAPE = {**LOCATION_AND_SCALE, "shape": REAL}
 _GUMBEL_SD = math.pi / math.sqrt(6)
@@ -26,11 +27,13 @@ GUMBEL = Family(
     example=(30, 5),
     formula="exp(-(x - location)/scale - exp(-(x - location)/scale)) / scale",
     support=whole_line,
+    support_words="any x",
     log_density=lambda x, location, scale: _gumbel_log_density((x - location) / scale) - np.log(scale),
     tails=shifted(standard.GUMBEL),
     mean=lambda location, scale: location + np.euler_gamma * scale,
     sd=lambda location, scale: _GUMBEL_SD * scale,
     from_moments=lambda mean, sd: (mean - np.euler_gamma * sd / _GUMBEL_SD, sd / _GUMBEL_SD),
+    from_quantiles=shifted_to(standard.GUMBEL),
 )
 
 
@@ -42,6 +45,17 @@ def _straightened(x: Any, location: Any, scale: Any, shape: Any) -> Any:
 
 def _bent(z: Any, location: Any, scale: Any, shape: Any) -> Any:
     return location + scale * z * special.exprel(shape * z)
+
+
+def _bent_to(straight: Tails) -> Formula:
+    def from_quantiles(p: Any, x: Any) -> tuple[float, float, float]:
+        grid = np.sinh(np.linspace(-5, 5, 21))
+        shape, location, scale = shape_and_line(
+            lambda z, shape: _bent(z, 0, 1, shape), grid, straight.lower.inverse(p), x
+        )
+        return location, scale, shape
+
+    return from_quantiles
 
 
 def _end(location: Any, scale: Any, shape: Any) -> Any:
@@ -69,12 +83,14 @@ GEV = Family(
         np.where(shape > 0, _end(location, scale, shape), -np.inf),
         np.where(shape < 0, _end(location, scale, shape), np.inf),
     ),
+    support_words="shape*(x - location) >= -scale",
     log_density=_gev_log_density,
     tails=standard.GUMBEL.through(_straightened, _bent),
     mean=lambda location, scale, shape: np.where(shape < 1, location + scale * power_mean_slope(shape), np.inf),
     sd=lambda location, scale, shape: np.where(
         shape < 0.5, scale * special.gamma(1 - shape) * power_variation_slope(shape), np.inf
     ),
+    from_quantiles=_bent_to(standard.GUMBEL),
 )
 
 GENERALIZED_PARETO = Family(
@@ -83,10 +99,12 @@ GENERALIZED_PARETO = Family(
     example=(0, 2, 0.2),
     formula="(1 + shape*(x - location)/scale)^(-1/shape - 1) / scale",
     support=lambda location, scale, shape: (location, np.where(shape < 0, _end(location, scale, shape), np.inf)),
+    support_words="x >= location and shape*(x - location) >= -scale",
     log_density=lambda x, location, scale, shape: (
         -_decay(_straightened(x, location, scale, shape), shape) - np.log(scale)
     ),
     tails=standard.EXPONENTIAL.through(_straightened, _bent),
     mean=lambda location, scale, shape: location + scale / np.maximum(1 - shape, 0),
     sd=lambda location, scale, shape: scale / np.abs(1 - shape) / np.sqrt(np.maximum(1 - 2 * shape, 0)),
+    from_quantiles=_bent_to(standard.EXPONENTIAL),
 )

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from galton.engine.distributions.families import standard
+from galton.engine.distributions.families.matching import SHAPES, exponentiated_to, line, root_among, two_shapes
 from galton.engine.distributions.families.standard import exponentiated, from_zero
 from galton.engine.distributions.family import POSITIVE, REAL, Family
 from galton.engine.distributions.special import beta, gamma
@@ -22,11 +23,13 @@ EXPONENTIAL = Family(
     example=(0.4,),
     formula="rate * exp(-rate*x)",
     support=from_zero,
+    support_words="x >= 0",
     log_density=lambda x, rate: np.log(rate) - rate * x,
     tails=standard.EXPONENTIAL.through(np.multiply, np.divide),
     mean=lambda rate: 1 / rate,
     sd=lambda rate: 1 / rate,
     from_moments=lambda mean, sd: (np.divide(1, mean),),
+    from_quantiles=lambda p, x: tuple(-np.log1p(-p) / x),
 )
 
 
@@ -47,6 +50,7 @@ LOGNORMAL = Family(
     example=(0, 0.5),
     formula="exp(-((log(x) - meanlog)/sdlog)^2/2) / (x*sdlog*sqrt(2*pi))",
     support=from_zero,
+    support_words="x >= 0",
     log_density=_lognormal_log_density,
     tails=standard.NORMAL.through(
         lambda x, meanlog, sdlog: (np.log(x) - meanlog) / sdlog, lambda z, meanlog, sdlog: np.exp(meanlog + sdlog * z)
@@ -54,7 +58,16 @@ LOGNORMAL = Family(
     mean=lambda meanlog, sdlog: np.exp(meanlog + sdlog * sdlog / 2),
     sd=lambda meanlog, sdlog: np.exp(meanlog + sdlog * sdlog) * sdlog * np.sqrt(special.exprel(-sdlog * sdlog)),
     from_moments=_lognormal_from_moments,
+    from_quantiles=lambda p, x: line(special.ndtri(p), np.log(x)),
 )
+
+
+def _gamma_from_quantiles(p: Any, x: Any) -> tuple[float, float]:
+    quantile = gamma.TAILS.lower.inverse
+    spread = log_ratio(x[1], x[0])
+    shape = root_among(SHAPES, lambda shape: np.log(log_ratio(quantile(p[1], shape), quantile(p[0], shape)) / spread))
+    return shape, quantile(p[1], shape) / x[1]
+
 
 GAMMA = Family(
     name="gamma",
@@ -62,6 +75,7 @@ GAMMA = Family(
     example=(2, 0.5),
     formula="rate^shape * x^(shape - 1) * exp(-rate*x) / gamma(shape)",
     support=from_zero,
+    support_words="x >= 0",
     log_density=lambda x, shape, rate: gamma.log_density(x * rate, shape) + np.log(rate),
     tails=gamma.TAILS.through(
         lambda x, shape, rate: x * rate, lambda z, shape, rate: z / rate, lambda shape, rate: (shape,)
@@ -69,6 +83,8 @@ GAMMA = Family(
     mean=lambda shape, rate: shape / rate,
     sd=lambda shape, rate: np.sqrt(shape) / rate,
     from_moments=lambda mean, sd: (np.square(mean / sd), mean / sd / sd),
+    from_quantiles=_gamma_from_quantiles,
+    draw=lambda generator, shape, rate: generator.standard_gamma(shape) / rate,
 )
 
 CHI_SQUARED = Family(
@@ -77,11 +93,14 @@ CHI_SQUARED = Family(
     example=(5,),
     formula="x^(df/2 - 1) * exp(-x/2) / (2^(df/2)*gamma(df/2))",
     support=from_zero,
+    support_words="x >= 0",
     log_density=lambda x, df: gamma.log_density(x / 2, df / 2) - math.log(2),
     tails=gamma.TAILS.through(lambda x, df: x / 2, lambda z, df: 2 * z, lambda df: (df / 2,)),
     mean=lambda df: df,
     sd=lambda df: np.sqrt(2 * df),
     from_moments=lambda mean, sd: (mean,),
+    from_quantiles=lambda p, x: (root_among(SHAPES, lambda df: 2 * gamma.TAILS.lower.inverse(p[0], df / 2) - x[0]),),
+    draw=np.random.Generator.chisquare,
 )
 
 
@@ -111,11 +130,13 @@ WEIBULL = Family(
     example=(1.5, 1000),
     formula="shape/scale * (x/scale)^(shape - 1) * exp(-(x/scale)^shape)",
     support=from_zero,
+    support_words="x >= 0",
     log_density=_power_log_density(np.exp),
     tails=exponentiated(standard.GUMBEL_OF_MINIMA),
     mean=lambda shape, scale: scale * special.gamma(1 + 1 / shape),
     sd=lambda shape, scale: scale * special.gamma(1 + 1 / shape) * _weibull_variation(shape),
     from_moments=_weibull_from_moments,
+    from_quantiles=exponentiated_to(standard.GUMBEL_OF_MINIMA),
 )
 
 
@@ -140,11 +161,13 @@ LOGLOGISTIC = Family(
     example=(4, 10),
     formula="shape/scale * (x/scale)^(shape - 1) / (1 + (x/scale)^shape)^2",
     support=from_zero,
+    support_words="x >= 0",
     log_density=_power_log_density(lambda z: 2 * (np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z))))),
     tails=exponentiated(standard.LOGISTIC),
     mean=_loglogistic_mean,
     sd=lambda shape, scale: _loglogistic_mean(shape, scale) * _loglogistic_variation(shape),
     from_moments=_loglogistic_from_moments,
+    from_quantiles=exponentiated_to(standard.LOGISTIC),
 )
 
 
@@ -159,11 +182,13 @@ PARETO = Family(
     example=(3, 1),
     formula="shape/scale * (scale/x)^(shape + 1)",
     support=lambda shape, scale: (scale, math.inf),
+    support_words="x >= scale",
     log_density=lambda x, shape, scale: np.log(shape) - np.log(scale) - (shape + 1) * log_ratio(x, scale),
     tails=exponentiated(standard.EXPONENTIAL),
     mean=lambda shape, scale: scale * (shape / np.maximum(shape - 1, 0)),
     sd=lambda shape, scale: scale / np.abs(shape - 1) * np.sqrt(shape / np.maximum(shape - 2, 0)),
     from_moments=_pareto_from_moments,
+    from_quantiles=exponentiated_to(standard.EXPONENTIAL),
 )
 
 
@@ -195,11 +220,16 @@ F = Family(
         " / ((1 + df2/(df1*x))^(df1/2) * (1 + df1*x/df2)^(df2/2))"
     ),
     support=from_zero,
+    support_words="x >= 0",
     log_density=_f_log_density,
-    tails=beta.TAILS.through(
+    tails=beta.through(
         _f_as_beta, lambda point, df1, df2: df2 / df1 * point[0] / point[1], lambda df1, df2: (df1 / 2, df2 / 2)
     ),
     mean=_f_mean,
     sd=lambda df1, df2: _f_mean(df1, df2) * np.sqrt(2 * np.abs(1 + (df2 - 2) / df1) / np.maximum(df2 - 4, 0)),
     from_moments=_f_from_moments,
+    from_quantiles=lambda p, x: two_shapes(
+        lambda x, df1, df2: beta.logit(*_f_as_beta(x, df1, df2), df1 / 2, df2 / 2), p, x
+    ),
+    draw=np.random.Generator.f,
 )

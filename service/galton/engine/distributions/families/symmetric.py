@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from galton.engine.distributions.families import standard
+from galton.engine.distributions.families.matching import SHAPES, shape_and_line, shifted_to
 from galton.engine.distributions.families.standard import LOCATION_AND_SCALE, shifted, whole_line
 from galton.engine.distributions.family import POSITIVE, REAL, Family
 from galton.engine.distributions.special import student
@@ -16,11 +17,13 @@ NORMAL = Family(
     example=(0, 1),
     formula="exp(-((x - mean)/sd)^2/2) / (sd*sqrt(2*pi))",
     support=whole_line,
+    support_words="any x",
     log_density=lambda x, mean, sd: np.square((x - mean) / sd) * -0.5 - (np.log(sd) + standard.LOG_ROOT_TWO_PI),
     tails=shifted(standard.NORMAL),
     mean=lambda mean, sd: mean,
     sd=lambda mean, sd: sd,
     from_moments=lambda mean, sd: (mean, sd),
+    from_quantiles=shifted_to(standard.NORMAL),
 )
 
 STUDENT_T = Family(
@@ -30,6 +33,7 @@ STUDENT_T = Family(
     example=(5, 0, 1),
     formula="gamma((df + 1)/2) / (gamma(df/2)*sqrt(df*pi)*scale) * (1 + ((x - location)/scale)^2/df)^(-(df + 1)/2)",
     support=whole_line,
+    support_words="any x",
     log_density=lambda x, df, location, scale: student.log_density((x - location) / scale, df) - np.log(scale),
     tails=student.TAILS.through(
         lambda x, df, location, scale: (x - location) / scale,
@@ -38,6 +42,8 @@ STUDENT_T = Family(
     ),
     mean=lambda df, location, scale: np.where(df > 1, location, np.nan),
     sd=lambda df, location, scale: scale * np.sqrt(df / np.maximum(df - 2, 0)),
+    from_quantiles=lambda p, x: shape_and_line(student.TAILS.lower.inverse, SHAPES, p, x),
+    draw=lambda generator, df, location, scale: location + scale * generator.standard_t(df),
 )
 
 
@@ -52,11 +58,13 @@ LOGISTIC = Family(
     example=(0, 1),
     formula="1 / (4*scale*cosh((x - location)/(2*scale))^2)",
     support=whole_line,
+    support_words="any x",
     log_density=_logistic_log_density,
     tails=shifted(standard.LOGISTIC),
     mean=lambda location, scale: location,
     sd=lambda location, scale: scale * (math.pi / math.sqrt(3)),
     from_moments=lambda mean, sd: (mean, sd * (math.sqrt(3) / math.pi)),
+    from_quantiles=shifted_to(standard.LOGISTIC),
 )
 
 LAPLACE = Family(
@@ -65,11 +73,14 @@ LAPLACE = Family(
     example=(0, 1),
     formula="exp(-abs(x - location)/scale) / (2*scale)",
     support=whole_line,
+    support_words="any x",
     log_density=lambda x, location, scale: -np.abs(x - location) / scale - np.log(2 * scale),
     tails=shifted(standard.LAPLACE),
     mean=lambda location, scale: location,
     sd=lambda location, scale: scale * math.sqrt(2),
     from_moments=lambda mean, sd: (mean, sd / math.sqrt(2)),
+    from_quantiles=shifted_to(standard.LAPLACE),
+    corner=lambda location, scale: location,
 )
 
 CAUCHY = Family(
@@ -78,8 +89,10 @@ CAUCHY = Family(
     example=(0, 1),
     formula="1 / (pi*scale*(1 + ((x - location)/scale)^2))",
     support=whole_line,
+    support_words="any x",
     log_density=lambda x, location, scale: -student.log1p_square((x - location) / scale) - np.log(np.pi * scale),
     tails=shifted(standard.CAUCHY),
     mean=lambda location, scale: math.nan,
     sd=lambda location, scale: math.nan,
+    from_quantiles=shifted_to(standard.CAUCHY),
 )

@@ -1,5 +1,6 @@
 """The beta distribution. A point is a pair `(x, 1 - x)`, so that it keeps its digits near both ends."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy import special
 
 from galton.engine.distributions.special.fractions import log_lower_beta
 from galton.engine.distributions.special.terms import log_binomial_term
-from galton.engine.distributions.tails import Tail, Tails, logarithm, patched
+from galton.engine.distributions.tails import Formula, Tail, Tails, logarithm, patched
 
 
 def log_density(x: Any, y: Any, a: Any, b: Any) -> Any:
@@ -20,7 +21,7 @@ def _log_density_at_an_end(x: Any, y: Any, a: Any, b: Any) -> Any:
 
 
 def cdf(x: Any, y: Any, a: Any, b: Any) -> Any:
-    rounded = (x > 0.5) & (1 - x != y)
+    rounded = (1 - x != y) & (y < np.minimum(0.5, 0.01 + a / 200))  # enough to matter: `betaincc` is slow
     return patched(special.betainc(a, b, x), rounded, special.betaincc, b, a, y)
 
 
@@ -40,3 +41,12 @@ TAILS = Tails(
         lambda p, a, b: quantile(p, b, a)[::-1],
     ),
 )
+
+
+def through(inward: Formula, outward: Formula, shapes: Formula) -> Tails:
+    """As `Tails.through`, but with no origin to draw from: a table cannot hold pairs."""
+    return replace(TAILS.through(inward, outward, shapes), origin=None)
+
+
+def logit(x: Any, y: Any, a: Any, b: Any) -> Any:
+    return np.log(cdf(x, y, a, b) / cdf(y, x, b, a))
