@@ -8,7 +8,7 @@ from typing_extensions import TypeAliasType
 
 from galton.api.fields import Confidence, Data, GroupedRequest
 from galton.engine.regression.fit import Wanted
-from galton.engine.regression.noise import ErrorSpec, Loss
+from galton.engine.regression.noise import FITTED, ErrorSpec, Loss
 
 Level = TypeAliasType("Level", str | bool | float)
 Sigma = TypeAliasType("Sigma", Annotated[float, Field(gt=0)] | str)
@@ -47,6 +47,12 @@ class WeightedFitRequest(FitRequest):
         if self.weights is not None and self.sigma is not None:
             raise ValueError("give `weights` for relative precisions or `sigma` for known errors, not both")
         return self
+
+    def is_small_and_direct(self) -> bool:
+        """Whether there are few rows, and no iteration or long expression."""
+        precision = self.weights or str(self.sigma)
+        rows = self.data.n + (self.predict.n if self.predict else 0)
+        return self.loss == "squared" and FITTED not in precision and len(precision) < 100 and rows <= 2000
 
     @property
     def errors(self) -> ErrorSpec:

@@ -1,5 +1,6 @@
 """Smooth Models whose value, on the link's scale, is linear in the columns of a design."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -8,6 +9,8 @@ from pydantic import model_validator
 
 from galton.engine.errors import listed
 from galton.engine.regression.design import Design, DesignMatrix
+from galton.engine.regression.design.layout import NUMERIC
+from galton.engine.regression.fit import linear_equation
 from galton.engine.regression.least_squares import Solution
 from galton.engine.regression.smooth import SmoothModel
 from galton.engine.results import warn
@@ -15,6 +18,7 @@ from galton.engine.shapes import Floats, Matrix
 from galton.engine.table import Table
 
 _ALIAS_TOLERANCE = 1e-6
+_MOST_DIGITS_LOST = 12
 
 
 class DesignModel(SmoothModel):
@@ -32,9 +36,8 @@ class DesignModel(SmoothModel):
         p, dropped = len(self.design.checked().layout.columns), self.dropped or []
         if p != len(self.terms):
             raise ValueError("its design and its terms differ in size")
-        if ((0, p) if self.aliases is None else self.aliases.shape) != (len(set(dropped) & set(range(p))), p):
-            raise ValueError("its aliases do not match its dropped columns")
-        if len(dropped) != (0 if self.aliases is None else len(self.aliases)):
+        shape = (0, p) if self.aliases is None else self.aliases.shape
+        if shape != (len(dropped), p) or len(set(dropped).intersection(range(p))) != len(dropped):
             raise ValueError("its aliases do not match its dropped columns")
         return self
 
@@ -76,6 +79,22 @@ class DesignModel(SmoothModel):
                 coefficients -= aliases @ np.linalg.lstsq(aliases[self.dropped], coefficients[self.dropped], 0)[0]
             coefficients[self.dropped] = np.nan
         return coefficients
+
+    def equation(self, coefficients: Floats, left: str | None = None) -> str:
+        """The fit as text, with as many more digits as its terms cancel, as they do for years and timestamps."""
+        sizes = [abs(factor.centre) + 2.0**factor.exponent for factor in self.design.factors]
+        columns, values = self.design.layout.columns, coefficients.tolist()
+        parts = [
+            math.prod((sizes[factor] for factor, level in column if level == NUMERIC), start=abs(value))
+            for value, column in zip(values, columns, strict=True)
+            if math.isfinite(value)
+        ]
+        variation = max(map(abs, self.estimates.tolist()[self.design.intercept :]), default=0)
+        lost = math.log10(min(max(parts) / variation, 1e99) + 1) if variation > 1e-16 * abs(self.estimates[0]) else 0
+        if lost > _MOST_DIGITS_LOST:
+            message = "The terms cancel so far that the coefficients, though right, cannot reproduce the fit."
+            warn("approximate", f"{message} Predict from the Model, or subtract a constant from x.")
+        return linear_equation(left or self.response.name, self.terms, values, min(6 + int(lost), 17))
 
     def drawn_terms(self) -> Sequence[str]:
         return [term for place, term in enumerate(super().drawn_terms()) if place not in (self.dropped or ())]

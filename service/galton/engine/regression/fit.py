@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 import numpy as np
-from scipy.linalg import blas
 
 from galton.engine.errors import Refusal, listed
 from galton.engine.estimate import Coefficient, coefficients
 from galton.engine.model import StoredModel
+from galton.engine.regression.norms import row_norms, weighted_norm
 from galton.engine.regression.prediction import Predictions, PredictiveModel
 from galton.engine.regression.smooth import SmoothModel
 from galton.engine.results import Columns, Result, columns_of, warn, with_warnings
 from galton.engine.shapes import Floats, Ints, Matrix, Number, Unsent
 from galton.engine.table import Table
+
+_LEAST_TO_SQUARE = 1e-154
+_OF_VARIATION = ("r_squared", "adjusted_r_squared")
 
 
 @dataclass(frozen=True)
@@ -118,22 +121,27 @@ def report_fit(
     wanted: Wanted,
     *,
     estimates: Floats | None = None,
+    root: Matrix | None = None,
     intervals: tuple[Floats, Floats] | None = None,
     **fields: Any,
 ) -> F:
-    """A Fit, with all that follows from its Model. `estimates` and `intervals` replace the Model's own.
+    """A Fit, with all that follows from its Model. `estimates`, `root` and `intervals` replace the Model's own.
 
     `fields` are the rest: the kind's own, `squares_fields` and `likelihood_fields`. `equation` is linear unless given.
     """
     if estimates is None:
         estimates = model.coefficients_of(model.estimates[:, None])[:, 0]
-    std_errors, terms = np.full(estimates.size, np.nan), model.terms
-    if model.covariance_root is not None:
+    if root is None and model.covariance_root is not None:
         root = model.coefficients_of(model.covariance_root)
-        std_errors, fields["covariance"] = np.hypot.reduce(root, axis=1, initial=0), root @ root.T
-    values = estimates.tolist()
+    terms, values = model.terms, estimates.tolist()
     if beyond := [term for term, value in zip(terms, values, strict=True) if math.isinf(value)]:
         raise Refusal(f"The coefficient of {listed(beyond)} is too large to hold. Change the units.", "not_finite")
+    if root is None:
+        std_errors = np.full(len(terms), np.nan)
+    else:
+        std_errors, fields["covariance"] = row_norms(root), root.dot(root.T)
+        if tiny := [place for place, error in enumerate(std_errors.tolist()) if 0 < error < _LEAST_TO_SQUARE]:
+            fields["covariance"][tiny] = fields["covariance"][:, tiny] = np.nan
     if "equation" not in fields:
         fields["equation"] = linear_equation(model.response.name, terms, values)
     if wanted.residuals:
@@ -160,11 +168,6 @@ def linear_equation(left: str, terms: Sequence[str], estimates: Sequence[float],
     return f"{left} = {'-' * (right[0] == '-')}{right[2:]}"
 
 
-def weighted_norm(values: Floats, weights: Floats | None) -> float:
-    """The square root of a sum of squares, which neither overflows nor underflows on the way."""
-    return float(blas.dnrm2(values if weights is None else values * np.sqrt(weights)))
-
-
 def squares_fields(
     y: Floats, residual_norm: float, rank: int, weights: Floats | None = None, *, centered: bool = True, unit: float = 1
 ) -> Fields:
@@ -176,10 +179,11 @@ def squares_fields(
         y -= y.sum() / n if weights is None else y @ (weights / weights.sum())
     if total_norm := weighted_norm(y, weights):
         unexplained = (residual_norm / total_norm) * (residual_norm / total_norm)
+        unexplained = 1.0 if abs(1 - unexplained) < 2e-15 else unexplained
     else:
         unexplained = math.nan
         warn("undefined", "The response is constant, so there is no variation to explain.", None, _OF_VARIATION)
-    rss = norm * norm if norm > 1e-154 or norm == 0 else math.nan
+    rss = norm * norm if norm > _LEAST_TO_SQUARE or norm == 0 else math.nan
     return {
         "df_residual": df,
         "rss": rss,
@@ -189,9 +193,6 @@ def squares_fields(
         "adjusted_r_squared": 1 - unexplained * (n - centered) / df if df > 0 else math.nan,
         "r_squared_kind": "centered" if centered else "uncentered",
     }
-
-
-_OF_VARIATION = ("r_squared", "adjusted_r_squared")
 
 
 def likelihood_fields(log_likelihood: float, parameters: float, n: int) -> Fields:

@@ -36,8 +36,9 @@ class Formula:
 
 def read_formula(text: str, table: Table, besides: Collection[str] = ()) -> Formula:
     """`besides` are columns with another job, which `.` does not stand for."""
+    taken = tuple(map(table.resolve, besides))
     with within("formula"):
-        return _read_formula(text, tuple(table.columns), tuple(map(table.resolve, besides)))
+        return _read_formula(text, tuple(table.columns), taken)
 
 
 def polynomial_formula(x: str, y: str, degree: int, table: Table, intercept: bool = True) -> Formula:

@@ -3,24 +3,38 @@
 import numpy as np
 from scipy import linalg
 
-from galton.engine.job import checkpoint, reserve
+from galton.engine.job import checkpoint
 from galton.engine.shapes import Floats, Matrix
 
 _MOST_STEPS = 100
+_MOST_PASSES = 4
+_GROSS = 1e3
 _GAP = 1e-13
 _SHORT_OF_BOUNDARY = 0.9995
 
 
 def least_absolute(columns: Matrix, y: Floats) -> Floats:
     """The b that minimizes sum(|y - b @ columns|). `columns` has a row for each b, and should be near orthonormal."""
-    reserve(8 * (2 * columns.size + 20 * y.size), "the least absolute fit")
-    unit = float(np.abs(y).mean())
-    if unit == 0 or len(columns) == 0:
-        return np.zeros(len(columns))
-    y = y / unit
+    estimates, residuals = np.zeros(len(columns)), y
+    for _ in range(_MOST_PASSES):
+        if (unit := float(np.abs(residuals).mean())) == 0:
+            break
+        estimates += unit * _minimum(columns, residuals / unit)
+        residuals = y - estimates @ columns
+        # Gross outliers cost precision. Only their signs matter, so they are pulled in for another pass.
+        sizes = np.abs(residuals)
+        typical = np.partition(sizes, middle := min((y.size + len(columns)) // 2, y.size - 1))[middle]
+        if unit < _GROSS * typical:
+            break
+        residuals = np.clip(residuals, -_GROSS / 2 * typical, _GROSS / 2 * typical)
+    return estimates
+
+
+def _minimum(columns: Matrix, y: Floats) -> Floats:
     inside = _interior_point(columns, y)
     corner = _nearest_corner(columns, y, inside)
-    return unit * min(corner, inside, key=lambda b: np.abs(y - b @ columns).sum() * (1 + 1e-14 * (b is inside)))
+    at_corner, at_inside = (np.abs(y - estimates @ columns).sum() for estimates in (corner, inside))
+    return corner if at_corner <= at_inside * (1 + 1e-14) else inside
 
 
 def _interior_point(columns: Matrix, y: Floats) -> Floats:

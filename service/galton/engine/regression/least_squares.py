@@ -11,8 +11,9 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
+from galton.engine.errors import Refusal
 from galton.engine.job import checkpoint
 from galton.engine.regression.design import DesignMatrix
 from galton.engine.regression.design.arithmetic import add_to, residual_products
@@ -25,15 +26,17 @@ _LARGEST_INFLATION = 2e4
 # digits, and that of the factorization.
 _DATA_ROUNDING = 4e-15
 _FACTOR_ROUNDING = 1e-13
+_LARGEST_RESPONSE = 1e304
 _MOST_REFINEMENTS = 8
 _NO_WEIGHTS = np.empty(0)
 
 
 class _Factorization(NamedTuple):
     root: Matrix
+    kept: list[int]
+    aliases: dict[int, Floats]
     effects: Floats
-    dropped: list[int]
-    aliases: Matrix | None = None
+    response_norm: float
 
 
 @dataclass(frozen=True)
@@ -48,8 +51,12 @@ class Solution:
     """y - Xb, unweighted."""
     rounding: float
     """How large a residual the rounding of the data alone may leave."""
+    response_norm: float
+    """The weighted norm of y."""
     root: Matrix
     """`p` by rank, with root @ root.T the inverse of X'WX. A dropped column has a row of zeros."""
+    kept: list[int]
+    """The columns in the fit, in the order in which their rows of `root` are upper triangular."""
     dropped: list[int]
     """The columns that are collinear with earlier ones."""
     aliases: Matrix | None
@@ -57,14 +64,16 @@ class Solution:
 
     @property
     def rank(self) -> int:
-        return self.root.shape[1]
+        return len(self.kept)
 
 
 def solve(matrix: DesignMatrix, y: Floats, weights: Floats | None = None, *, refine: bool = True) -> Solution:
-    """Minimize sum(weights * (y - Xb)^2). An iteration that corrects itself need not `refine`."""
-    largest = float(np.abs(y).max())
+    """Minimize sum(weights * (y - Xb)^2). Without `refine`, 9 digits of the residuals will do, as in an iteration."""
+    largest = abs(float(y[blas.idamax(y)]))
+    if largest > _LARGEST_RESPONSE:
+        raise Refusal("The response is too large for its sums to be held. Change its units.", "not_finite", "#/data")
     unit = _power_of_two(largest)
-    root_unit = 1.0 if weights is None else _power_of_two(math.sqrt(weights.max()))
+    root_unit = 1.0 if weights is None else _power_of_two(math.sqrt(weights[blas.idamax(weights)]))
     y, weights = y / unit, None if weights is None else weights / root_unit / root_unit
 
     def weighted_block(rows: slice) -> Matrix:
@@ -72,17 +81,28 @@ def solve(matrix: DesignMatrix, y: Floats, weights: Floats | None = None, *, ref
         block[-1] = y[rows]
         return block if weights is None else np.multiply(block, np.sqrt(weights[rows]), out=block)
 
-    root, effects, dropped, aliases = _by_cholesky(matrix, weighted_block) or _by_qr(matrix, weighted_block)
+    well_conditioned = _by_cholesky(matrix, weighted_block)
+    root, kept, aliases, effects, norm = well_conditioned or _by_qr(matrix, weighted_block)
     estimates = np.zeros((2, matrix.p))
-    estimates[0] = root @ effects
-    if refine:
-        residuals = _refine(matrix, y, weights, root, estimates, math.sqrt(effects @ effects))
+    estimates[0] = root.dot(effects)
+    if refine or not well_conditioned or effects.dot(effects) > (1 - 1e-6) * norm * norm:
+        residuals = _refine(matrix, y, weights, root, estimates, norm)
     else:
         residuals = y - matrix.times(estimates[0])
+    rounding = 2 * _EPSILON * unit * max(largest / unit, float(np.abs(estimates[0]).dot(matrix.magnitudes)))
     estimates *= unit
     residuals *= unit
-    rounding = 2 * _EPSILON * (largest + float(np.abs(estimates[0]) @ matrix.magnitudes))
-    return Solution(estimates[0], estimates[1], residuals, rounding, root / root_unit, dropped, aliases)
+    return Solution(
+        estimates[0],
+        estimates[1],
+        residuals,
+        rounding,
+        norm * unit * root_unit,
+        root if weights is None else root / root_unit,
+        kept,
+        list(aliases),
+        np.array(list(aliases.values())) if aliases else None,
+    )
 
 
 def _power_of_two(size: float) -> float:
@@ -92,44 +112,48 @@ def _power_of_two(size: float) -> float:
 def _by_cholesky(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _Factorization | None:
     def gram_of(rows: slice) -> Matrix:
         block = block_of(rows)
-        return block @ block.T
+        return block.dot(block.T)
 
-    gram = reduce(np.add, matrix.each_block(gram_of))
-    upper, failed = lapack.dpotrf(gram[:-1, :-1])
+    gram, order = reduce(np.add, matrix.each_block(gram_of)), matrix.layout.precedence
+    in_order = matrix.layout.is_in_precedence
+    upper, failed = lapack.dpotrf(gram[:-1, :-1] if in_order else gram[np.ix_(order, order)])
     if failed:
         return None
-    root, _ = lapack.dtrtri(upper)
-    squares = gram.diagonal()[:-1]
-    inflations = np.einsum("ij,ij,i->i", root, root, squares)
-    if not inflations.max() < _LARGEST_INFLATION or np.sqrt(inflations) @ matrix.magnitudes * _DATA_ROUNDING > 0.1:
+    root = lapack.dtrtri(upper)[0]
+    root = root if in_order else root[np.argsort(order)]
+    inflations = np.vecdot(root, root) * gram.diagonal()[:-1]
+    if not all(inflation < _LARGEST_INFLATION for inflation in inflations.tolist()):
         return None
-    return _Factorization(root, gram[-1, :-1] @ root, [])
+    if np.sqrt(inflations).dot(matrix.magnitudes) * _DATA_ROUNDING > 0.1:
+        return None
+    return _Factorization(root, order, {}, gram[-1, :-1].dot(root), math.sqrt(gram[-1, -1]))
 
 
 def _by_qr(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _Factorization:
-    order = matrix.layout.precedence()
-    triangle_of = partial(np.linalg.qr, mode="r")
+    order, triangle_of = matrix.layout.precedence, partial(np.linalg.qr, mode="r")
     triangles = matrix.each_block(lambda rows: triangle_of(block_of(rows)[[*order, -1]].T))
     triangle = reduce(lambda upper, lower: triangle_of(np.vstack([upper, lower])), triangles)
-    noise = np.linalg.norm(triangle[:, :-1], axis=0) * (_FACTOR_ROUNDING + _DATA_ROUNDING * matrix.magnitudes[order])
+    norms, back = np.linalg.norm(triangle, axis=0), np.argsort(order)
+    noise = norms[:-1] * (_FACTOR_ROUNDING + _DATA_ROUNDING * matrix.magnitudes[order])
 
-    root, rank, aliases = np.zeros((matrix.p, matrix.p)), 0, {}
-    for place in range(matrix.p):
+    root, aliases = np.zeros((matrix.p, matrix.p)), {}
+    kept: list[int] = []
+    for place, column in enumerate(order):
         checkpoint()
         # This column less its fit on the earlier ones, as a combination of columns and as what is left of it.
-        combination = np.zeros(matrix.p)
-        combination[:place], combination[place] = -root[:place, :rank] @ triangle[:rank, place], 1
+        combination, rank = np.zeros(matrix.p), len(kept)
+        combination[:place], combination[place] = root[:place, :rank] @ -triangle[:rank, place], 1
         left = triangle[rank : place + 1, place:]
         if np.linalg.norm(left[:, 0]) <= np.abs(combination) @ noise:
-            aliases[order[place]] = combination
+            aliases[column] = combination[back]
             continue
         if len(left) > 1:
             _reflect(left)
         root[:, rank] = combination / left[0, 0]
-        rank += 1
-    back = np.argsort(order)
-    alias_rows = np.array(list(aliases.values()))[:, back] if aliases else None
-    return _Factorization(root[back, :rank], triangle[:rank, -1], list(aliases), alias_rows)
+        kept.append(column)
+    if not kept:
+        raise Refusal("Every term is 0 in every row, which leaves nothing to fit.", "cannot_fit", "#/formula")
+    return _Factorization(root[back, : len(kept)], kept, aliases, triangle[: len(kept), -1], float(norms[-1]))
 
 
 def _reflect(rows: Matrix) -> None:
@@ -140,7 +164,7 @@ def _reflect(rows: Matrix) -> None:
 
 
 def _refine(
-    matrix: DesignMatrix, y: Floats, weights: Floats | None, root: Matrix, estimates: Matrix, fitted_norm: float
+    matrix: DesignMatrix, y: Floats, weights: Floats | None, root: Matrix, estimates: Matrix, norm: float
 ) -> Floats:
     """Correct the double-double `estimates` in place, and return their residuals."""
 
@@ -158,8 +182,8 @@ def _refine(
             add_to(total, high)
             add_to(total, low)
             squares += more
-        effects = total[0] @ root
-        add_to(estimates, root @ effects)
-        if math.sqrt(effects @ effects) <= 1e-12 * math.sqrt(squares) + 1e-28 * fitted_norm:
+        effects = total[0].dot(root)
+        add_to(estimates, root.dot(effects))
+        if blas.dnrm2(effects) <= 1e-12 * math.sqrt(squares) + 1e-28 * norm:
             break
     return residuals

@@ -4,7 +4,7 @@ import math
 from typing import ClassVar, Literal
 
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 from scipy.linalg import blas
 
 from galton.engine.regression.noise import Loss
@@ -115,48 +115,70 @@ class Laplace(Errors):
 
 
 class StudentT(Errors):
-    """The scale and the degrees of freedom are estimated too (Lange, Little and Taylor 1989)."""
+    """The scale and the degrees of freedom are estimated too (Lange, Little and Taylor 1989).
+
+    A known sd is taken as the scale, so that heavy tails add to the stated errors and never shrink them.
+    """
 
     shape = "student_t"
     df: float = 4.0
     MOST_DF = 1e4
+    MOST_STEPS = 60
 
     @property
     def parameters(self) -> int:
         return super().parameters + 1
 
     def update(self, residuals: Floats, known_sd: float | None) -> None:
+        """Newton's method in df and log(df * scale^2), which few sums over the rows serve."""
         self.known = known_sd is not None
-        unit = known_sd or (self.scale if self.scale > 0 else _median(np.abs(residuals)) / _NORMAL_MAD)
-        if unit == 0:
-            self.scale = 0.0
-            return
-        squares, n = np.square(residuals / unit), residuals.size
+        if known_sd:
+            self.scale = known_sd
+        elif not self.scale > 0:
+            self.scale = _median(np.abs(residuals)) / _NORMAL_MAD
+        for _ in range(self.MOST_STEPS if self.scale else 0):
+            df, scale = self._improved(residuals)
+            moved = abs(math.log(df / self.df)) + abs(math.log(scale / self.scale))
+            self.df, self.scale = df, scale
+            if moved < 1e-3:  # the next step would be its square
+                break
 
-        def cost(point: Floats) -> float:
-            df = math.exp(point[1])
-            log_scale = math.log1p(-2 / df) / 2 if self.known else point[0]
-            return log_scale - _mean_log_density(squares * math.exp(-2 * log_scale), df)
-
+    def _improved(self, residuals: Floats) -> tuple[float, float]:
+        df, n = self.df, residuals.size
+        ratios = np.square(residuals / (self.scale * math.sqrt(df)))
+        nearness = 1 / (1 + ratios)
+        mean_log, near = float(np.log1p(ratios).sum()) / n, float(nearness.sum()) / n
+        halves = np.array([df / 2, (df + 1) / 2])
+        digammas, trigammas = special.digamma(halves).tolist(), special.zeta(2, halves).tolist()
+        # Derivatives of the mean log-likelihood by df and by the width, log(df * scale^2).
+        by_df, by_width = (digammas[1] - digammas[0] - mean_log) / 2, ((df + 1) * (1 - near) - 1) / 2
+        by_df_twice, by_both = (trigammas[1] - trigammas[0]) / 4, (1 - near) / 2
+        by_width_twice = min(-(df + 1) / 2 * (near - float(nearness.dot(nearness)) / n), -1e-12)
+        if self.known:
+            curvature = by_width_twice + df * (2 * by_both + by_df + df * by_df_twice)
+            return min(max(df * math.exp(_ascent(by_width + df * by_df, curvature)), 1), self.MOST_DF), self.scale
+        ridge = -by_both / by_width_twice
+        slope = df * (by_df + ridge * by_width)
+        step = _ascent(slope, df * df * (by_df_twice + ridge * by_both) + slope) if abs(by_width) < 0.1 else 0
         # With fewer degrees of freedom the likelihood grows without bound around `rank` rows.
-        least = 2.05 if self.known else max(1, 2 * self.rank / (n - self.rank))
-        bounds = [(-20, 20), (math.log(least), math.log(self.MOST_DF))]
-        found = optimize.minimize(cost, [0, math.log(self.df)], bounds=bounds, tol=1e-14).x
-        self.df = math.exp(found[1])
-        self.scale = unit * (math.sqrt(1 - 2 / self.df) if self.known else math.exp(found[0]))
+        new = min(max(df * math.exp(step), 1, 2 * self.rank / (n - self.rank)), self.MOST_DF)
+        widening = _ascent(by_width, by_width_twice) + min(ridge * df, 3) * math.log(new / df)
+        return new, self.scale * math.exp(widening / 2) * math.sqrt(df / new)
 
     def weights(self, residuals: Floats) -> Floats:
         return (self.df + 1) / (self.df + np.square(residuals / self.scale))
 
     def log_likelihood(self, residuals: Floats) -> float:
-        return residuals.size * (_mean_log_density(np.square(residuals / self.scale), self.df) - math.log(self.scale))
+        peak = -special.betaln(self.df / 2, 0.5) - math.log(self.df) / 2 - math.log(self.scale)
+        return residuals.size * peak - (self.df + 1) / 2 * np.log1p(np.square(residuals / self.scale) / self.df).sum()
 
     def spread(self, residuals: Floats) -> float:
         return super().spread(residuals) * math.sqrt((self.df + 3) / (self.df + 1))
 
 
-def _mean_log_density(squares: Floats, df: float) -> float:
-    return -special.betaln(df / 2, 0.5) - math.log(df) / 2 - (df + 1) / 2 * float(np.log1p(squares / df).mean())
+def _ascent(slope: float, curvature: float) -> float:
+    """Newton's step uphill, of at most 1."""
+    return slope / max(-curvature, abs(slope), 1e-300)
 
 
 def _median(values: Floats) -> float:

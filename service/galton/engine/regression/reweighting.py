@@ -6,21 +6,25 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
+from scipy.linalg import blas
 
 from galton.engine.errors import Refusal
 from galton.engine.job import checkpoint
-from galton.engine.regression.fit import Fields, likelihood_fields, squares_fields, weighted_norm
+from galton.engine.regression.fit import Fields, likelihood_fields, squares_fields
+from galton.engine.regression.norms import weighted_norm
 from galton.engine.regression.losses import ERRORS, Errors
-from galton.engine.regression.noise import Noise, Weighting, Weights
+from galton.engine.regression.noise import ErrorSpec, Noise, Weighting, Weights
 from galton.engine.results import warn
 from galton.engine.shapes import Floats, Matrix
 
 _MOST_ROUNDS = 2000
-_TOLERANCE = 1e-10
+_PATIENCE = 30
+_SHORTEST_STRIDE, _LONGEST_STRIDE = 0.05, 100
+_TOLERANCE = 1e-9
 _TOLERANCE_AT_A_STANDSTILL = 1e-7
-_OF_LIKELIHOOD = ("log_likelihood", "aic", "aicc", "bic")
+_OF_LIKELIHOOD = ("log_likelihood", "aic", "aicc", "bic", "error_scale", "error_df")
 _OF_TESTS = ("statistic", "p_value", "f_statistic", "f_p_value", "diagnostics")
-_OF_SPREAD = ("std_error", "conf_low", "conf_high", "residual_sd", "adjusted_r_squared", "error_scale")
+_OF_SPREAD = ("std_error", "conf_low", "conf_high", "residual_sd", "adjusted_r_squared")
 
 
 class Solved(Protocol):
@@ -46,6 +50,10 @@ class Reweighted(Generic[S]):
     solution: S
     weights: Floats | None
     """The rows' own weights W, without those of the loss."""
+    known_sd: float | None
+    """The standard deviation at weight 1, if `sigma` states it."""
+    exact: bool
+    """Whether the residuals are nothing but rounding."""
     spread: float
     """The covariance is its square times the inverse of J'WJ. NaN if that is unknown."""
     df: float | None
@@ -68,17 +76,16 @@ def reweight(
     `solve_absolute(weights)` minimizes sum(sqrt(weights) * |r|). Without it, `laplace` is only approached.
     """
     loss = weighting.spec.loss
-    weights = weighting.at(y, provisional=True)
-    if direct := loss == "laplace" and solve_absolute:
+    if direct := solve_absolute if loss == "laplace" else None:
         solve = direct
+    weights = weighting.at(y, provisional=True)
     solution = solve(weights.values)
     errors = ERRORS[loss](solution.rank)
-    by_loss = loss != "squared" and not direct
-    if (by_loss or weighting.follows_fit) and y.size > solution.rank:
-        solution = _iterate(solve, y, weighting, solution, errors if by_loss else None)
+    if (weighting.follows_fit or not (direct or loss == "squared")) and not _is_exact(solution):
+        solution = _iterate(solve, y, weighting, solution, weights, Errors(solution.rank) if direct else errors)
     if weighting.follows_fit:
         weights = weighting.at(y - solution.residuals)
-    return _assess(solution, y, weighting, weights, errors, centered)
+    return _assess(solution, y, weighting.spec, weights, errors, centered)
 
 
 def _standardized(residuals: Floats, weights: Weights) -> Floats:
@@ -86,76 +93,81 @@ def _standardized(residuals: Floats, weights: Weights) -> Floats:
 
 
 def _is_exact(solution: Solved) -> bool:
-    return bool(np.abs(solution.residuals).max() <= solution.rounding)
+    residuals = solution.residuals
+    return residuals.size == solution.rank or abs(residuals[blas.idamax(residuals)]) <= solution.rounding
 
 
-def _iterate(solve: Solver[S], y: Floats, weighting: Weighting, solution: S, errors: Errors | None) -> S:
-    residuals, weights = solution.residuals, weighting.at(y, provisional=True)
-    damping, last_change = 1.0, math.inf
-    for _ in range(_MOST_ROUNDS):
+def _has_collapsed(scale: float, solution: Solved, weights: Weights) -> bool:
+    """Whether a robust scale has shrunk to nothing, as it does when most rows lie on the fit."""
+    residuals = solution.residuals
+    floor = min(1e3 * solution.rounding, 1e-9 * abs(residuals[blas.idamax(residuals)]))
+    return scale <= (floor if weights.values is None else floor * math.sqrt(weights.values.min()))
+
+
+def _iterate(solve: Solver[S], y: Floats, weighting: Weighting, solution: S, weights: Weights, errors: Errors) -> S:
+    residuals, stride, last_step, last_change = solution.residuals, 1.0, None, math.inf
+    for rounds in range(_MOST_ROUNDS):
         checkpoint()
         if weighting.follows_fit:
             weights = weighting.at(y - residuals, provisional=True)
-        working = weights.values
-        if errors:
-            # A scale that has shrunk to rounding means that most rows lie on the fit.
-            if np.count_nonzero(np.abs(residuals) > solution.rounding) == 0:
-                return solution
-            errors.update(standardized := _standardized(residuals, weights), weights.known_sd)
-            if errors.scale <= solution.rounding * (1 if working is None else math.sqrt(working.min())):
-                return solution
-            by_loss = errors.weights(standardized)
-            working = by_loss if working is None else working * by_loss
+        errors.update(standardized := _standardized(residuals, weights), weights.known_sd)
+        if _has_collapsed(errors.scale, solution, weights):
+            return solution
+        working = errors.weights(standardized)
+        if weights.values is not None:
+            working = weights.values if working is None else working * weights.values
         solution = solve(working)
         step = solution.residuals - residuals
-        change = weighted_norm(step, working) / (weighted_norm(residuals, working) or 1)
-        stalled = change >= last_change
-        if change <= (_TOLERANCE_AT_A_STANDSTILL if stalled else _TOLERANCE) or np.abs(step).max() <= solution.rounding:
+        change = weighted_norm(step, working) / (errors.scale * math.sqrt(y.size))
+        if change <= (_TOLERANCE if change < last_change else _TOLERANCE_AT_A_STANDSTILL):
             return solution
-        if stalled and weighting.follows_fit:  # such weights can swing to and fro
-            damping = max(damping / 2, 1 / 8)
-        residuals, last_change = solution.residuals if damping == 1 else residuals + damping * step, change
+        if abs(step[blas.idamax(step)]) <= solution.rounding:
+            return solution
+        if last_step is not None:
+            stride = min(_next_stride(stride, last_step, step), _LONGEST_STRIDE if rounds > _PATIENCE else 1.8)
+        residuals, last_step, last_change = residuals + stride * step, step, change
     advice = "Try weights that do not use `fitted`." if weighting.follows_fit else "Try another `loss`."
     raise Refusal(f"The weights did not settle in {_MOST_ROUNDS:,} rounds. {advice}", "not_converged")
 
 
-def _assess(
-    solution: S, y: Floats, weighting: Weighting, weights: Weights, errors: Errors, centered: bool
-) -> Reweighted[S]:
-    n, rank, spec, known_sd = y.size, solution.rank, weighting.spec, weights.known_sd
-    exact = n == rank or _is_exact(solution)
+def _next_stride(stride: float, last_step: Floats, step: Floats) -> float:
+    """Aitken's relaxation (Irons and Tuck 1969): longer steps where the rounds creep, shorter where they swing."""
+    size = weighted_norm(last_step)
+    shrinkage = 1 - (last_step / size).dot(step) / size
+    return max(stride / shrinkage, _SHORTEST_STRIDE) if shrinkage > 0 else 1.0
+
+
+def _assess(solution: S, y: Floats, spec: ErrorSpec, weights: Weights, errors: Errors, centered: bool) -> Reweighted[S]:
+    n, rank, known_sd, exact = y.size, solution.rank, weights.known_sd, _is_exact(solution)
     residuals = np.zeros(n) if exact else _standardized(solution.residuals, weights)
-    fields = squares_fields(
-        y, weighted_norm(residuals, None), rank, weights.values, centered=centered, unit=known_sd or 1
-    )
-    log_likelihood = spread = scale = math.nan
-    if n > rank or known_sd:
+    fields = squares_fields(y, weighted_norm(residuals), rank, weights.values, centered=centered, unit=known_sd or 1)
+    if known_sd or not exact:
         errors.update(residuals, known_sd)
-    if (
-        known_sd
-        or errors.scale > solution.rounding * (1 if weights.values is None else math.sqrt(weights.values.min()))
-        or (spec.loss == "squared" and not exact)
-    ):
+    log_likelihood = spread = scale = math.nan
+    if known_sd or not (exact or _has_collapsed(errors.scale, solution, weights)):
         spread, scale = errors.spread(residuals), errors.observation_scale(n)
         log_likelihood = errors.log_likelihood(residuals)
         if weights.values is not None:
             log_likelihood += float(np.log(weights.values).sum()) / 2
     elif n == rank:
         message = "There are as many coefficients as rows, so nothing is left to measure the errors by."
-        warn("undefined", message, None, (*_OF_SPREAD, *_OF_TESTS, *_OF_LIKELIHOOD))
+        warn("undefined", message, None, _OF_SPREAD + _OF_TESTS + _OF_LIKELIHOOD)
     elif exact:
         spread = scale = 0.0
         warn("undefined", "The fit is exact, so it has no tests and no likelihood.", None, _OF_TESTS + _OF_LIKELIHOOD)
     else:
         message = "Most rows lie exactly on the fit, so this loss cannot measure the errors."
-        warn("undefined", message, "#/loss", (*_OF_SPREAD, *_OF_TESTS, *_OF_LIKELIHOOD))
+        warn("undefined", message, "#/loss", _OF_SPREAD + _OF_TESTS + _OF_LIKELIHOOD)
 
     fields |= likelihood_fields(log_likelihood, rank + errors.parameters, n)
     if spec.loss != "squared":
-        fields |= {"error_scale": errors.scale / (known_sd or 1), "error_df": errors.df}
-    sigma = spec.sigma if isinstance(spec.sigma, str) else None
+        measured = 1 if scale > 0 else math.nan
+        fields["error_scale"] = measured * errors.scale / (known_sd or 1)
+        fields["error_df"] = errors.df and measured * errors.df
     noise = None
     if not math.isnan(scale):
+        sigma = spec.sigma if isinstance(spec.sigma, str) else None
         scale /= known_sd if sigma and known_sd else 1
         noise = Noise(scale=scale, weights=spec.weights, sigma=sigma, shape=errors.shape, df=errors.df)
-    return Reweighted(solution, weights.values, spread, None if known_sd or n == rank else n - rank, noise, fields)
+    df = None if known_sd or n == rank else n - rank
+    return Reweighted(solution, weights.values, known_sd, exact, spread, df, noise, fields)

@@ -16,6 +16,7 @@ from galton.engine.job import reserve
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.design.matrix import block_rows
 from galton.engine.regression.noise import Noise
+from galton.engine.regression.norms import row_norms
 from galton.engine.regression.prediction import NUMERIC_FIELDS, Predictions, PredictiveModel
 from galton.engine.regression.predictors import Predictor
 from galton.engine.results import warn
@@ -89,7 +90,8 @@ class SmoothModel(PredictiveModel):
     def bands(self, table: Table, confidence: float, replicates: int = 1) -> Matrix:
         """The rows of `NUMERIC_FIELDS`, with no warnings."""
         values, gradient = self.linearized(self.inputs(table))
-        errors = np.full(table.n, np.nan) if self.covariance_root is None else _spread(self.covariance_root, gradient)
+        root = self.covariance_root
+        errors = np.full(table.n, np.nan) if root is None else row_norms((root.T @ gradient).T)
         reach = self.critical_value(confidence) * errors
         mean, slope = self.inverse_link(values)
         one_end, other_end = self.inverse_link(values - reach)[0], self.inverse_link(values + reach)[0]
@@ -151,12 +153,3 @@ class SmoothModel(PredictiveModel):
         elif no_interval > no_error and self.noise and (text := self.noise.weights or self.noise.sigma):
             message = f"{no_interval - no_error:,} rows have no prediction interval: '{text}' has no value there."
             warn("undefined", message, pointer, ("pred_low", "pred_high"))
-
-
-def _spread(root: Matrix, gradient: Matrix) -> Floats:
-    """The delta method's standard errors, with no square that the data's units could overflow."""
-    deviations = root.T @ gradient
-    errors = np.sqrt(np.einsum("ij,ij->j", deviations, deviations))
-    if (extreme := (errors < 1e-150) | (errors > 1e150)).any():
-        errors[extreme] = np.hypot.reduce(deviations[:, extreme], axis=0, initial=0)
-    return errors

@@ -64,9 +64,11 @@ class Layout:
         """Whether moving each factor's origin leaves the fit as it is."""
         self.shears = np.array([one for found in shears for one in found or ()], np.int64).reshape(-1, 5)
         """Rows of (target, source, factor, power, multiple): the binomial theorem, which undoes the centring."""
-
-    def precedence(self) -> list[int]:
+        self.precedence = self._precedence()
         """The columns in order, but with none before its own lower powers."""
+        self.is_in_precedence = self.precedence == list(range(len(self.columns)))
+
+    def _precedence(self) -> list[int]:
         latest = list(range(len(self.columns)))
         for target, source in self.shears[:, :2].tolist():
             latest[source] = max(latest[source], latest[target])

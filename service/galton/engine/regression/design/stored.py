@@ -42,6 +42,11 @@ class Design(Record):
     def layout(self) -> Layout:
         return layout_of(tuple(map(tuple, self.terms)), self._level_counts())
 
+    @property
+    def intercept(self) -> bool:
+        """Whether there is one. It is then the first column."""
+        return not self.terms[0]
+
     def names(self) -> list[str]:
         """The term of each column, such as `wool[B]:x^2`."""
         return [self.name_of(column) for column in self.layout.columns]

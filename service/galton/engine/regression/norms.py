@@ -1,0 +1,22 @@
+"""Euclidean norms that neither overflow nor underflow, whatever the data's units."""
+
+import numpy as np
+from scipy.linalg import blas
+
+from galton.engine.shapes import Floats, Matrix
+
+_FEW_CELLS = 200
+
+
+def weighted_norm(values: Floats, weights: Floats | None = None) -> float:
+    return float(blas.dnrm2(values if weights is None else values * np.sqrt(weights)))
+
+
+def row_norms(matrix: Matrix) -> Floats:
+    if matrix.size <= _FEW_CELLS:
+        return np.hypot.reduce(matrix, axis=1, initial=0)
+    # Squares are far quicker, where they stay in range.
+    norms = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
+    if (extreme := (norms < 1e-150) | (norms > 1e150)).any():
+        norms[extreme] = np.hypot.reduce(matrix[extreme], axis=1, initial=0)
+    return norms
