@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy import special
@@ -51,6 +52,7 @@ class Quantile(Estimate):
     """The share."""
 
 
+@lru_cache(maxsize=256)
 def critical_value(confidence: float, df: float = math.inf) -> float:
     """How many standard errors reach each end of an interval: Student's t, or the normal at infinite `df`."""
     tail = (1 - confidence) / 2

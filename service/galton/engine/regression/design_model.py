@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from pydantic import model_validator
+from scipy.linalg import lapack
 
 from galton.engine.errors import listed
 from galton.engine.regression.design import Design, DesignMatrix
@@ -33,7 +34,7 @@ class DesignModel(SmoothModel):
 
     @model_validator(mode="after")
     def _check_design(self) -> Self:
-        p, dropped = len(self.design.checked().layout.columns), self.dropped or []
+        p, dropped = len(self.design.layout.columns), self.dropped or []
         if p != len(self.terms):
             raise ValueError("its design and its terms differ in size")
         shape = (0, p) if self.aliases is None else self.aliases.shape
@@ -75,22 +76,21 @@ class DesignModel(SmoothModel):
             if coefficients[self.dropped].any():
                 # Undoing the centring has given a share to a dropped column: hand it to those that it equals.
                 aliases = self.design.in_data_units(self.aliases.T)
-                aliases /= aliases[self.dropped].diagonal()
-                coefficients -= aliases @ np.linalg.lstsq(aliases[self.dropped], coefficients[self.dropped], 0)[0]
+                coefficients -= aliases @ lapack.dgesv(aliases[self.dropped], coefficients[self.dropped])[2]
             coefficients[self.dropped] = np.nan
         return coefficients
 
     def equation(self, coefficients: Floats, left: str | None = None) -> str:
         """The fit as text, with as many more digits as its terms cancel, as they do for years and timestamps."""
-        sizes = [abs(factor.centre) + 2.0**factor.exponent for factor in self.design.factors]
-        columns, values = self.design.layout.columns, coefficients.tolist()
-        parts = [
-            math.prod((sizes[factor] for factor, level in column if level == NUMERIC), start=abs(value))
-            for value, column in zip(values, columns, strict=True)
-            if math.isfinite(value)
-        ]
-        variation = max(map(abs, self.estimates.tolist()[self.design.intercept :]), default=0)
-        lost = math.log10(min(max(parts) / variation, 1e99) + 1) if variation > 1e-16 * abs(self.estimates[0]) else 0
+        values, design, largest = coefficients.tolist(), self.design, 0.0
+        for value, column in zip(values, design.layout.columns, strict=True):
+            for index, level in column:
+                factor = design.factors[index]
+                value *= abs(factor.centre) + 2.0**factor.exponent if level == NUMERIC else 1
+            largest = max(largest, abs(value))  # passes over NaN
+        first, *others = map(abs, self.estimates.tolist())
+        variation = max(others if design.intercept else [first, *others], default=0)
+        lost = math.log10(min(largest / variation, 1e99) + 1) if variation > 1e-16 * first else 0
         if lost > _MOST_DIGITS_LOST:
             message = "The terms cancel so far that the coefficients, though right, cannot reproduce the fit."
             warn("approximate", f"{message} Predict from the Model, or subtract a constant from x.")

@@ -1,84 +1,102 @@
-"""The exact least absolute deviations fit, by the interior point method of Portnoy and Koenker (1997)."""
+"""The exact least absolute deviations fit, by the simplex method of Barrodale and Roberts (1973).
+
+A long table is first fitted on a sample. Only the rows near that fit can change sides, so the others enter
+as one sum (Portnoy and Koenker 1997).
+"""
+
+import math
 
 import numpy as np
-from scipy import linalg
 
+from galton.engine.errors import Refusal
 from galton.engine.job import checkpoint
-from galton.engine.shapes import Floats, Matrix
+from galton.engine.shapes import Floats, Ints, Matrix
 
-_MOST_STEPS = 100
-_MOST_PASSES = 4
-_GROSS = 1e3
-_GAP = 1e-13
-_SHORT_OF_BOUNDARY = 0.9995
+_JITTER = 1e-13  # parts ties, among which the simplex method could circle
+_TOLERANCE = 1e-10
+_SAMPLED_SHARE = 1 / 8
+_FEW_ROWS = 500
 
 
 def least_absolute(columns: Matrix, y: Floats) -> Floats:
     """The b that minimizes sum(|y - b @ columns|). `columns` has a row for each b, and should be near orthonormal."""
-    estimates, residuals = np.zeros(len(columns)), y
-    for _ in range(_MOST_PASSES):
-        if (unit := float(np.abs(residuals).mean())) == 0:
-            break
-        estimates += unit * _minimum(columns, residuals / unit)
-        residuals = y - estimates @ columns
-        # Gross outliers cost precision. Only their signs matter, so they are pulled in for another pass.
-        sizes = np.abs(residuals)
-        typical = np.partition(sizes, middle := min((y.size + len(columns)) // 2, y.size - 1))[middle]
-        if unit < _GROSS * typical:
-            break
-        residuals = np.clip(residuals, -_GROSS / 2 * typical, _GROSS / 2 * typical)
-    return estimates
+    sizes = np.sort(np.abs(y))
+    if sizes[-1] == 0:
+        return np.zeros(len(columns))
+    unit = float(sizes[y.size // 2] or sizes[-1])
+    generator = np.random.default_rng(0)
+    estimates = _minimum(columns, y / unit + generator.uniform(-_JITTER, _JITTER, y.size), generator)
+    if estimates is None:
+        raise Refusal("The least absolute fit did not settle. Try `loss` huber.", "not_converged")
+    return unit * estimates
 
 
-def _minimum(columns: Matrix, y: Floats) -> Floats:
-    inside = _interior_point(columns, y)
-    corner = _nearest_corner(columns, y, inside)
-    at_corner, at_inside = (np.abs(y - estimates @ columns).sum() for estimates in (corner, inside))
-    return corner if at_corner <= at_inside * (1 + 1e-14) else inside
+def _minimum(columns: Matrix, y: Floats, generator: np.random.Generator) -> Floats | None:
+    (p, n), estimates = columns.shape, None
+    count = round(3 * math.sqrt(p * n / _SAMPLED_SHARE))
+    if n > max(3 * count, 4 * _FEW_ROWS):
+        sample = np.flatnonzero(generator.random(n) < _SAMPLED_SHARE)
+        estimates = _minimum(columns.take(sample, axis=1), y[sample], generator)
+    if estimates is None:
+        return _simplex(columns, y, np.zeros(p))
+    lengths = np.sqrt(np.einsum("ij,ij->j", columns, columns))
+    residuals = y - estimates @ columns
+    while count < n:
+        near = np.sort(np.argpartition(np.abs(residuals) / lengths, count)[:count])
+        sides = np.sign(residuals)
+        sides[near] = 0
+        if (step := _simplex(columns.take(near, axis=1), residuals[near], columns @ sides)) is not None:
+            estimates += step
+            residuals -= step @ columns
+            if not (sides * residuals < 0).any():
+                return estimates
+        count = count * 3 // 2
+    step = _simplex(columns, residuals, np.zeros(p))
+    return None if step is None else estimates + step
 
 
-def _interior_point(columns: Matrix, y: Floats) -> Floats:
-    """The dual maximizes y'a with X'a = X'1/2 and a + slack = 1. A residual is `above` less `below`."""
-    n, estimates = y.size, np.zeros(len(columns))
-    share, slack = np.full(n, 0.5), np.full(n, 0.5)
-    above, below = np.maximum(y, 0) + 0.5, np.maximum(-y, 0) + 0.5
-    for _ in range(_MOST_STEPS):
+def _simplex(columns: Matrix, y: Floats, pull_of_others: Floats) -> Floats | None:
+    """Go from corner to corner, where the fit is pinned to `p` rows. `None` if the rows do not hold the fit."""
+    p = len(columns)
+    # Moving along `edges[k]` frees row `pinned[k]` alone. At first no row is pinned, and moving costs nothing.
+    edges, pinned = np.eye(p), np.zeros(p, np.int64)
+    estimates, residuals = np.zeros(p), y.copy()
+    for steps in range(1000 + 200 * p):
         checkpoint()
-        gap, residuals = share @ below + slack @ above, above - below
-        if gap <= _GAP * n:
-            break
-        weights = 1 / (below / share + above / slack)
-        weighted = columns * np.sqrt(weights)
-        factor, failed = linalg.lapack.dpotrf(weighted @ weighted.T)
-        if failed:
-            break
-        # Mehrotra's predictor aims at no gap; his corrector at as much of one as the predictor could close.
-        aim_below = aim_above = np.zeros(())
-        for corrector in (False, True):
-            target = residuals + aim_below - aim_above
-            step = linalg.lapack.dpotrs(factor, columns @ (weights * target))[0]
-            move = weights * (target - step @ columns)
-            move_below = aim_below - below * (1 + move / share)
-            move_above = aim_above - above * (1 - move / slack)
-            primal = _reach(min((move / share).min(), -(move / slack).max()))
-            dual = _reach(min((move_below / below).min(), (move_above / above).min()))
-            moved = share + primal * move, slack - primal * move, below + dual * move_below, above + dual * move_above
-            if not corrector:
-                aim = ((moved[0] @ moved[2] + moved[1] @ moved[3]) / gap) ** 3 * gap / (2 * n)
-                aim_below, aim_above = (aim - move * move_below) / share, (aim + move * move_above) / slack
-        share, slack, below, above = moved
-        estimates += dual * step
-    return estimates
+        pulls = edges.dot(columns.dot(np.sign(residuals)) + pull_of_others)
+        if steps < p:
+            freed, gain = steps, abs(pulls[steps])
+        else:
+            gains = np.abs(pulls) - 1
+            freed = int((gains / np.sqrt(np.vecdot(edges, edges))).argmax())
+            if (gain := gains[freed]) <= 4 * _TOLERANCE:
+                return estimates
+        edge = edges[freed] * math.copysign(1, pulls[freed])
+        moves, held = edge.dot(columns), pinned[:steps]
+        speeds = moves / residuals
+        speeds[held] = 0
+        if (row := _last_to_cross(speeds, moves, max(gain / 2 - _TOLERANCE, _TOLERANCE))) is None:
+            return None
+        length = 1 / speeds[row]
+        estimates += length * edge
+        residuals -= length * moves
+        pinned[freed] = row
+        residuals[pinned[: steps + 1]] = 0
+        edge /= moves[row]
+        edges -= edges.dot(columns[:, row])[:, None] * edge
+        edges[freed] = edge
+    return None
 
 
-def _reach(steepest_fall: float) -> float:
-    return min(1.0, -_SHORT_OF_BOUNDARY / steepest_fall) if steepest_fall < 0 else 1.0
-
-
-def _nearest_corner(columns: Matrix, y: Floats, estimates: Floats) -> Floats:
-    """The minimum passes through as many rows as there are coefficients: take the nearest independent ones."""
-    p, residuals = len(columns), y - estimates @ columns
-    near = np.argsort(np.abs(residuals))[: 20 * p]
-    pivots = linalg.qr(columns[:, near] / (np.abs(residuals[near]) + 1e-10), mode="r", pivoting=True)[1]
-    rows = near[pivots[:p]]
-    return estimates + np.linalg.lstsq(columns[:, rows].T, residuals[rows])[0]
+def _last_to_cross(speeds: Floats, moves: Floats, enough: float) -> int | None:
+    """Each row that the fit crosses resists it by its move. This is the row at which that adds up to `enough`."""
+    count = _FEW_ROWS
+    while True:
+        soonest: Ints = np.argpartition(speeds, -count)[-count:] if 2 * count < speeds.size else np.arange(speeds.size)
+        soonest = soonest[speeds[soonest].argsort()[::-1]]
+        place = np.abs(moves[soonest]).cumsum().searchsorted(enough)
+        if place < soonest.size:
+            return int(soonest[place]) if speeds[soonest[place]] > 0 else None
+        if soonest.size == speeds.size:
+            return None
+        count *= 8

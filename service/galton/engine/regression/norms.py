@@ -20,3 +20,9 @@ def row_norms(matrix: Matrix) -> Floats:
     if (extreme := (norms < 1e-150) | (norms > 1e150)).any():
         norms[extreme] = np.hypot.reduce(matrix[extreme], axis=1, initial=0)
     return norms
+
+
+def hypot(one: Floats, other: Floats | float) -> Floats:
+    if one.size <= _FEW_CELLS:
+        return np.hypot(one, other)
+    return row_norms(np.array(np.broadcast_arrays(one, other)).T)

@@ -31,7 +31,10 @@ class Predictor(Record):
         column = table.column(name)
         if column.kind == "category":
             return cls(name=name, levels=list(column.as_category().levels))
-        low, high = float(column.values.min()), float(column.values.max())
+        return cls.spanning(name, column, float(column.values.min()), float(column.values.max()))
+
+    @classmethod
+    def spanning(cls, name: str, column: Column, low: float, high: float) -> Self:
         return cls(name=name, low=low, high=high, date=column.kind == "date" or None)
 
     @property

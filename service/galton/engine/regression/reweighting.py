@@ -17,7 +17,7 @@ from galton.engine.regression.noise import ErrorSpec, Noise, Weighting, Weights
 from galton.engine.results import warn
 from galton.engine.shapes import Floats, Matrix
 
-_MOST_ROUNDS = 2000
+_MOST_ROUNDS = 1000
 _PATIENCE = 30
 _SHORTEST_STRIDE, _LONGEST_STRIDE = 0.05, 100
 _TOLERANCE = 1e-9

@@ -16,7 +16,7 @@ from galton.engine.job import reserve
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.design.matrix import block_rows
 from galton.engine.regression.noise import Noise
-from galton.engine.regression.norms import row_norms
+from galton.engine.regression.norms import hypot, row_norms
 from galton.engine.regression.prediction import NUMERIC_FIELDS, Predictions, PredictiveModel
 from galton.engine.regression.predictors import Predictor
 from galton.engine.results import warn
@@ -63,7 +63,7 @@ class SmoothModel(PredictiveModel):
     ) -> tuple[Floats, Floats]:
         """The interval for the mean of `replicates` new observations."""
         sd = self.noise_sd(table, mean, confidence)
-        reach = self.critical_value(confidence) * np.hypot(std_error, sd / math.sqrt(replicates))
+        reach = self.critical_value(confidence) * hypot(std_error, sd / math.sqrt(replicates))
         return mean - reach, mean + reach
 
     def coefficients_of(self, parameters: Matrix) -> Matrix:

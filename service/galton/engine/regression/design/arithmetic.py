@@ -3,6 +3,7 @@
 The error-free sums and products are those of Ogita, Rump and Oishi (2005).
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -41,13 +42,16 @@ def _plus_product(
 
 
 @vector_kernel
-def mean_and_roughness(values: In[np.float64]) -> tuple[float, float]:
-    """The roughness is 0 if all values are whole numbers."""
-    mean, roughness, share = 0.0, 0.0, 1 / values.size
+def survey(values: In[np.float64]) -> tuple[float, float, float, bool]:
+    """The least and greatest of finite values, their mean, and whether all are whole numbers."""
+    mean, fractions, share = 0.0, 0.0, 1 / values.size
     for row in range(values.size):
         mean += values[row] * share
-        roughness += abs(values[row] - np.rint(values[row]))
-    return mean, roughness
+        fractions += abs(values[row] - np.rint(values[row]))
+    low = high = values[0]
+    for row in range(values.size):
+        low, high = min(low, values[row]), max(high, values[row])
+    return low, high, min(max(mean, low), high), fractions == 0
 
 
 @kernel
@@ -55,12 +59,11 @@ def expand(
     values: In2[np.float64],
     parts: In2[np.int64],
     starts: In[np.int64],
-    centres: In[np.float64],
-    multipliers: In[np.float64],
+    scalings: In2[np.float64],
     high: Out2[np.float64],
     low: Out2[np.float64],
 ) -> None:
-    """Write each column as the product of its parts. If `low` has no rows, doubles will do."""
+    """Write each column as the product of its parts, as a Layout lists them. If `low` has no rows, doubles will do."""
     for column in range(starts.size - 1):
         out = high[column]
         for row in range(out.size):
@@ -70,8 +73,7 @@ def expand(
             out_low[row] = 0.0
         for part in range(starts[column], starts[column + 1]):
             factor, level = parts[part, 0], parts[part, 1]
-            x, multiplier = values[factor], multipliers[factor]
-            centre = centres[factor] * multiplier
+            x, multiplier, offset = values[factor], scalings[factor, 0], scalings[factor, 1]
             if level >= 0:
                 for row in range(out.size):
                     out[row] *= (x[row] == level) + 0 * x[row]  # a missing level stays NaN
@@ -79,11 +81,11 @@ def expand(
                     out_low[row] *= x[row] == level
             elif len(low):
                 for row in range(out.size):
-                    moved, moved_low = _two_sum(x[row] * multiplier, -centre)
+                    moved, moved_low = _two_sum(x[row] * multiplier, offset)
                     out[row], out_low[row] = _times(out[row], out_low[row], moved, moved_low)
             else:
                 for row in range(out.size):
-                    out[row] *= x[row] * multiplier - centre
+                    out[row] *= x[row] * multiplier + offset
 
 
 @kernel
@@ -136,15 +138,24 @@ def add_to(total: Out2[np.float64], more: In[np.float64]) -> None:
 
 
 @kernel
-def shear(shears: In2[np.int64], offsets: In[np.float64], high: Out2[np.float64], low: Out2[np.float64]) -> None:
-    """For each of `shears`, add multiple * offset^power times the source row to the target row."""
+def to_data_units(
+    shears: In2[np.int64], powers: In2[np.int8], scalings: In2[np.float64], high: Out2[np.float64], low: Out2[np.float64]
+) -> None:
+    """Undo the centring, by adding multiple * offset^power of each shear's source to its target, then the scaling."""
     for one in range(len(shears)):
         target, source = shears[one, 0], shears[one, 1]
         b, b_low = float(shears[one, 4]), 0.0
         for _ in range(shears[one, 3]):
-            b, b_low = _times(b, b_low, offsets[shears[one, 2]], 0.0)
+            b, b_low = _times(b, b_low, scalings[shears[one, 2], 1], 0.0)
         for place in range(high.shape[1]):
             total, total_low = _plus_product(
                 high[target, place], low[target, place], high[source, place], low[source, place], b, b_low
             )
             high[target, place], low[target, place] = _two_sum(total, total_low)
+    for column in range(len(powers)):
+        exponent = 0
+        for factor in range(len(scalings)):
+            if powers[column, factor]:
+                exponent += powers[column, factor] * (math.frexp(scalings[factor, 0])[1] - 1)
+        for place in range(high.shape[1] if exponent else 0):
+            high[column, place] = math.ldexp(high[column, place], exponent)

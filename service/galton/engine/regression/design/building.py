@@ -9,7 +9,7 @@ import numpy as np
 from galton.engine.errors import Refusal, pointer_to, quoted, suggestion
 from galton.engine.job import reserve
 from galton.engine.limits import LIMITS, require_at_most
-from galton.engine.regression.design.arithmetic import mean_and_roughness
+from galton.engine.regression.design.arithmetic import survey
 from galton.engine.regression.design.layout import column_counts, layout_of
 from galton.engine.regression.design.matrix import DesignMatrix, block_rows
 from galton.engine.regression.design.stored import LARGEST_EXPONENT, CodedFactor, Design
@@ -30,6 +30,8 @@ _LARGEST_EXACT_WHOLE = 2**53
 
 class _Observed(NamedTuple):
     values: Floats
+    predictor: Predictor | None
+    """What a Model keeps of it, if it is a column as it stands."""
     levels: list[str] | None = None
     low: float = 0.0
     high: float = 0.0
@@ -48,29 +50,35 @@ def design_matrix(
     def observe(factor: Factor) -> _Observed:
         return _observe(factor, table, baselines.get(factor.name))
 
-    observed = list((run if table.n > _ROWS_WORTH_THREADS else map)(observe, formula.factors))
-    level_counts = tuple(len(one.levels or ()) for one in observed)
+    threaded = table.n > _ROWS_WORTH_THREADS
+    observed = list(run(observe, formula.factors) if threaded else map(observe, formula.factors))
+    level_counts = tuple([len(one.levels or ()) for one in observed])
     if any(level_counts):
         _check_categories(formula, level_counts)
     layout = layout_of(formula.terms, level_counts)
     p = len(layout.columns)
     reserve(8 * (table.n * 8 + min(table.n, 4 * block_rows(p)) * 3 * p + 12 * p * p), "the fit")
 
-    factors, offsets, predictors = [], [], {}
-    for factor, one, can_centre in zip(formula.factors, observed, layout.can_centre, strict=True):
-        centre = min(max(one.mean, one.low), one.high) if centred and can_centre else 0.0
-        exponent = _exponent_of(max(one.high - centre, centre - one.low)) if centred else 0
-        factors.append(CodedFactor(**vars(factor), levels=one.levels, centre=centre, exponent=exponent))
-        offsets.append(0.0 if one.exact else abs(centre) * 2.0**-exponent)
-        if factor.expression is None:
-            date = table.columns[factor.name].kind == "date" or None
-            seen = {"levels": one.levels} if one.levels else {"low": one.low, "high": one.high, "date": date}
-            predictors[factor.name] = Predictor.model_validate({"name": factor.name} | seen)
+    factors = [
+        _coded(factor, one, centred and can_centre, centred)
+        for factor, one, can_centre in zip(formula.factors, observed, layout.can_centre, strict=True)
+    ]
     design = Design(factors=factors, terms=list(map(list, formula.terms)))
     matrix = DesignMatrix(design, [one.values for one in observed], table.n)
-    matrix.predictors = [predictors.get(name) or Predictor.of(table, name) for name in formula.predictors]
-    matrix.magnitudes = 1 + layout.powers.dot(np.array(offsets))
+    seen = {one.predictor.name: one.predictor for one in observed if one.predictor}
+    matrix.predictors = [seen.get(name) or Predictor.of(table, name) for name in formula.predictors]
+    offsets = [
+        0.0 if one.exact else abs(factor.centre) * 2.0**-factor.exponent
+        for factor, one in zip(factors, observed, strict=True)
+    ]
+    matrix.magnitudes = layout.powers.dot(offsets) + 1.0
     return matrix
+
+
+def _coded(factor: Factor, one: _Observed, centre_it: bool, scale_it: bool) -> CodedFactor:
+    centre = one.mean if centre_it else 0.0
+    exponent = _exponent_of(max(one.high - centre, centre - one.low) or abs(centre)) if scale_it else 0
+    return CodedFactor(**vars(factor), levels=one.levels, centre=centre, exponent=exponent)
 
 
 def _exponent_of(size: float) -> int:
@@ -78,7 +86,7 @@ def _exponent_of(size: float) -> int:
 
 
 def _observe(factor: Factor, table: Table, baseline: str | None) -> _Observed:
-    column = factor.observe(table)
+    column, is_column = factor.observe(table), factor.expression is None
     if column.kind == "category":
         levels = list(column.levels)
         if baseline is not None:
@@ -86,11 +94,12 @@ def _observe(factor: Factor, table: Table, baseline: str | None) -> _Observed:
                 detail = f"{quoted(factor.name)} has no level {quoted(baseline)}. {suggestion(baseline, levels)}"
                 raise Refusal(detail, pointer=pointer_to("reference", factor.name))
             levels.insert(0, levels.pop(levels.index(baseline)))
-        return _Observed(level_codes(column, levels), levels)
+        predictor = Predictor(name=factor.name, levels=list(column.levels)) if is_column else None
+        return _Observed(level_codes(column, levels), predictor, levels)
     values = np.ascontiguousarray(column.values)
-    low, high = float(values.min()), float(values.max())
-    mean, roughness = mean_and_roughness(values)
-    return _Observed(values, None, low, high, mean, roughness == 0 and max(-low, high) < _LARGEST_EXACT_WHOLE)
+    low, high, mean, whole = survey(values)
+    predictor = Predictor.spanning(factor.name, column, low, high) if is_column else None
+    return _Observed(values, predictor, None, low, high, mean, whole and max(-low, high) < _LARGEST_EXACT_WHOLE)
 
 
 def _baselines(formula: Formula, table: Table, reference: Reference) -> dict[str, str]:

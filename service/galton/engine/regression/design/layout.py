@@ -8,6 +8,8 @@ from itertools import product
 
 import numpy as np
 
+from galton.engine.job import checkpoint
+from galton.engine.limits import LIMITS
 from galton.engine.regression.formula import Term
 
 NUMERIC = -1
@@ -24,6 +26,7 @@ def codings(terms: Sequence[Term], level_counts: Sequence[int]) -> Iterator[list
     """
     spanned: dict[Term, list[set[int]]] = {}
     for term in terms:
+        checkpoint()
         categories = {factor for factor in term if level_counts[factor]}
         earlier = spanned.setdefault(tuple(sorted(factor for factor in term if not level_counts[factor])), [])
         yield [
@@ -39,8 +42,22 @@ def column_counts(terms: Sequence[Term], level_counts: Sequence[int]) -> list[in
     return [math.prod(map(len, levels)) for levels in codings(terms, level_counts)]
 
 
+def _check(terms: Sequence[Term], level_counts: Sequence[int]) -> None:
+    """The terms of a posted Model may be anything."""
+    if not 0 < len(terms) <= LIMITS.design_columns or len(level_counts) > LIMITS.design_columns:
+        raise ValueError("its design has no terms, or too many")
+    for term in terms:
+        if len(term) > LIMITS.term_degree or not all(0 <= factor < len(level_counts) for factor in term):
+            raise ValueError("a term of its design has an unknown factor, or too many factors")
+        if any(term.count(factor) > 1 for factor in term if level_counts[factor]):
+            raise ValueError("a term of its design has a power of a category")
+    if not 0 < sum(column_counts(terms, level_counts)) <= LIMITS.design_columns:
+        raise ValueError("its design has no columns, or too many")
+
+
 class Layout:
     def __init__(self, terms: Sequence[Term], level_counts: Sequence[int]) -> None:
+        _check(terms, level_counts)
         self._level_counts = level_counts
         self.columns: list[Product] = []
         self.term_of: list[int] = []
@@ -77,6 +94,7 @@ class Layout:
     def _shears_of(self, factor: int) -> list[tuple[int, ...]] | None:
         shears: list[tuple[int, ...]] = []
         powers = self.powers[:, factor]
+        checkpoint()
         for source in sorted(np.flatnonzero(powers).tolist(), key=lambda place: powers[place]):
             power, rest = int(powers[source]), [part for part in self.columns[source] if part[0] != factor]
             for lower in range(power):

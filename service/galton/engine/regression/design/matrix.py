@@ -26,16 +26,15 @@ def block_rows(p: int) -> int:
 class DesignMatrix:
     """Blocks are transposed: each of the design's `p` columns is one contiguous row of a block."""
 
+    predictors: list[Predictor]
+    """For the rows of a fit: what a Model keeps of their columns."""
+    magnitudes: Floats
+    """For the rows of a fit: how large each column would be uncentred, which is what the data's rounding follows."""
+
     def __init__(self, design: Design, values: Sequence[Floats], n: int) -> None:
         self.design, self.layout, self.n = design, design.layout, n
         self.p = len(self.layout.columns)
-        self.predictors: list[Predictor] = []
-        """What a Model keeps of the columns that it was fitted to."""
-        self.magnitudes = np.zeros(self.p)
-        """How large each column would be uncentred: rounding in the data is relative to this."""
-        self._values = values
-        self._centres = np.array([factor.centre for factor in design.factors])
-        self._multipliers = np.array([2.0**-factor.exponent for factor in design.factors])
+        self._values, self._scalings, self._block_rows = values, design.scalings(), block_rows(self.p)
 
     @classmethod
     def on(cls, design: Design, table: Table) -> Self:
@@ -46,25 +45,27 @@ class DesignMatrix:
         """`p` by rows, and then `spare` more for the caller to fill."""
         values = self._stacked(rows)
         block = np.empty((self.p + spare, values.shape[1]))
-        expand(values, self.layout.parts, self.layout.starts, self._centres, self._multipliers, block, _NO_LOW_PARTS)
+        expand(values, self.layout.parts, self.layout.starts, self._scalings, block, _NO_LOW_PARTS)
         return block
 
     def precise_block(self, rows: slice) -> tuple[Matrix, Matrix]:
         """A block in double-double."""
         values = self._stacked(rows)
-        high, low = np.empty((2, self.p, values.shape[1]))
-        expand(values, self.layout.parts, self.layout.starts, self._centres, self._multipliers, high, low)
+        high, low = np.empty((self.p, values.shape[1])), np.empty((self.p, values.shape[1]))
+        expand(values, self.layout.parts, self.layout.starts, self._scalings, high, low)
         return high, low
 
     def each_block(self, work: Callable[[slice], T]) -> Iterator[T]:
         """`work(rows)` for the rows of each block, on all cores and in order."""
-        size = block_rows(self.p)
+        size = self._block_rows
         return iter([work(slice(None))]) if self.n <= size else run(work, slices(self.n, size))
 
     def times(self, estimates: Floats) -> Floats:
         return np.concatenate(list(self.each_block(lambda rows: estimates @ self.block(rows))))
 
     def _stacked(self, rows: slice) -> Matrix:
+        if len(self._values) == 1:
+            return np.ascontiguousarray(self._values[0][None, rows])
         if not self._values:
             return np.empty((0, len(range(self.n)[rows])))
         return np.array([values[rows] for values in self._values])

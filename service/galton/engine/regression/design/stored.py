@@ -1,15 +1,14 @@
 """A design as a Model keeps it: enough to build the same columns for any table."""
 
 from itertools import groupby
-from typing import Annotated, Self
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from galton.engine.expressions import parse
-from galton.engine.limits import LIMITS
-from galton.engine.regression.design.arithmetic import shear
-from galton.engine.regression.design.layout import NUMERIC, Layout, Product, column_counts, layout_of
+from galton.engine.regression.design.arithmetic import to_data_units
+from galton.engine.regression.design.layout import NUMERIC, Layout, Product, layout_of
 from galton.engine.regression.factors import Factor, level_codes
 from galton.engine.shapes import Floats, Matrix, Record
 from galton.engine.table import Table
@@ -40,7 +39,8 @@ class Design(Record):
 
     @property
     def layout(self) -> Layout:
-        return layout_of(tuple(map(tuple, self.terms)), self._level_counts())
+        """Raises `ValueError` unless this is a design that a fit could have made."""
+        return layout_of(tuple(map(tuple, self.terms)), tuple([len(one.levels or ()) for one in self.factors]))
 
     @property
     def intercept(self) -> bool:
@@ -55,7 +55,9 @@ class Design(Record):
         words = []
         for (index, level), repeats in groupby(column):
             factor, power = self.factors[index], len(list(repeats))
-            if factor.levels and level != NUMERIC:
+            if factor.name == "intercept" and len(column) == 1 and not factor.levels:
+                words.append("`intercept`")
+            elif factor.levels and level != NUMERIC:
                 words.append(f"{factor.name}[{factor.levels[level]}]")
             else:
                 words.append(factor.name if power == 1 else f"{_enclosed(factor)}^{power}")
@@ -63,29 +65,14 @@ class Design(Record):
 
     def in_data_units(self, high: Matrix, low: Matrix | None = None) -> Matrix:
         """Coefficients of the terms as written, from those of the centred and scaled columns: one row for each."""
-        layout, high = self.layout, np.array(high, order="C")
-        offsets = np.array([-factor.centre * 2.0**-factor.exponent for factor in self.factors])
-        shear(layout.shears, offsets, high, np.zeros(high.shape) if low is None else low)
-        return np.ldexp(
-            high, layout.powers.dot([-factor.exponent for factor in self.factors] or np.zeros(0, int))[:, None]
-        )
+        layout, high = self.layout, high.copy()
+        to_data_units(layout.shears, layout.powers, self.scalings(), high, np.zeros(high.shape) if low is None else low)
+        return high
 
-    def checked(self) -> Self:
-        """Raise `ValueError` unless this is a design that a fit could have made."""
-        counts = self._level_counts()
-        if not 0 < len(self.terms) <= LIMITS.design_columns or len(counts) > LIMITS.design_columns:
-            raise ValueError("its design has no terms, or too many")
-        for term in self.terms:
-            if len(term) > LIMITS.term_degree or not all(0 <= index < len(counts) for index in term):
-                raise ValueError("a term of its design has an unknown factor, or too many factors")
-            if any(term.count(index) > 1 for index in term if counts[index]):
-                raise ValueError("a term of its design has a power of a category")
-        if not 0 < sum(column_counts(list(map(tuple, self.terms)), counts)) <= LIMITS.design_columns:
-            raise ValueError("its design has no columns, or too many")
-        return self
-
-    def _level_counts(self) -> tuple[int, ...]:
-        return tuple(len(factor.levels or ()) for factor in self.factors)
+    def scalings(self) -> Matrix:
+        """For each factor, the multiplier and the offset with which it enters the columns."""
+        pairs = [(2.0**-one.exponent, -one.centre * 2.0**-one.exponent) for one in self.factors]
+        return np.array(pairs) if pairs else np.empty((0, 2))
 
 
 def _enclosed(factor: Factor) -> str:
