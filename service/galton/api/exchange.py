@@ -38,7 +38,8 @@ class Exchange:
         self.capacity: Capacity = scope["app"].state.capacity
         self.claim = Claim(self.capacity.memory)
         self.place = Place(self.capacity)
-        self.job = Job(self.capacity.settings.time_limit, reserve=self.claim.grow)
+        settings = self.capacity.settings
+        self.job = Job(settings.time_limit, reserve=self.claim.grow, max_body_bytes=settings.max_body_bytes)
         self.events: EventStream | None = None
         self.working: Future[Any] | None = None
         self.listening: asyncio.Future[Any] | None = None

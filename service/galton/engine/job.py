@@ -46,6 +46,8 @@ class Job:
     cluster: Callable[[], Workers] | None = None
     reserve: Callable[[int, str], None] | None = None
     watcher: Callable[[Callable[[], Progress]], None] | None = None
+    max_body_bytes: float = math.inf
+    """What a returned Model must fit, to be posted back."""
     cancelled: bool = False
 
     @property

@@ -33,6 +33,8 @@ class Limits:
     """Inputs of a simulation, or dimensions of an integral."""
     mixture_components: int = 1_000
     """Components of a mixture, those of inner mixtures included."""
+    levels_by_classes: int = 5_000_000
+    """Levels of a tree's predictor, times the classes of its response."""
     mixture_depth: int = 4
     """Mixtures inside mixtures."""
     outputs: int = 200
@@ -45,6 +47,8 @@ class Limits:
     """The degree of a polynomial, or the factors multiplied in one term of a formula."""
     table_columns: int = 20_000
     """Columns of a table or file."""
+    trees: int = 10_000
+    """Trees in a forest."""
 
 
 LIMITS = Limits()

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal, TypeVar, cast
 
+import numpy as np
 from numpy.typing import NDArray
 from pydantic import ConfigDict
 
@@ -16,6 +17,7 @@ WarningCode = Literal[
     "collinear",
     "extrapolation",
     "heavy_tail",
+    "identifier",
     "method_changed",
     "rows_dropped",
     "unbounded",
@@ -60,6 +62,7 @@ class Result(Described):
 
 
 R = TypeVar("R", bound=Result)
+T = TypeVar("T")
 
 _notices: ContextVar[list[Notice]] = ContextVar("notices")
 
@@ -81,6 +84,12 @@ def with_warnings(compute: Callable[[], R]) -> R:
         _notices.reset(token)
     result.warnings.extend(notices)
     return result
+
+
+def records(kind: type[T], **columns: NDArray[Any]) -> Sequence[T]:
+    """Very many flat dataclasses as one record array, which is quick to make and to write. Object columns may be None."""
+    names = [one.name for one in fields(cast(Any, kind))]
+    return cast(Sequence[T], np.rec.fromarrays([columns[name] for name in names], names=names))
 
 
 def columns_of(rows: Sequence[Any], *first: str) -> Columns:

@@ -2,9 +2,10 @@
 
 from fastapi import APIRouter
 
-from galton.api.regression import linear, prediction
+from galton.api.regression import linear, prediction, trees
 
 ROUTERS: list[APIRouter] = [
     linear.router,
     prediction.router,
+    trees.router,
 ]

@@ -5,6 +5,7 @@ from dataclasses import fields, is_dataclass
 from functools import cache
 from typing import Any, get_type_hints
 
+import msgspec
 import numpy as np
 import orjson
 from numpy.typing import NDArray
@@ -31,8 +32,9 @@ def encode(value: object) -> list[Piece]:
     first, *rest = _dumps(walk.plain(value, ())).split(_MARK)
     pieces: list[Piece] = [first]
     for array, following in zip(walk.long_arrays, rest, strict=True):
-        reserve(array.size * _BYTES_PER_NUMBER, "the reply")
-        for part in slices(len(array), max(1, _SLICE * len(array) // array.size)):
+        cells = array.size * len(array.dtype.names or [0])
+        reserve(cells * _BYTES_PER_NUMBER, "the reply")
+        for part in slices(len(array), max(1, _SLICE * len(array) // cells)):
             checkpoint()
             pieces += [b"," if part.start else b"[", memoryview(_dumps(array[part]))[1:-1]]
         pieces += [b"]", following]
@@ -40,7 +42,15 @@ def encode(value: object) -> list[Piece]:
 
 
 def _dumps(plain: object) -> bytes:
+    if isinstance(plain, np.recarray):  # Structs are made and written several times faster than dicts
+        names = plain.dtype.names or ()
+        return msgspec.json.encode(list(map(_struct(names), *(plain[name].tolist() for name in names))))
     return orjson.dumps(plain, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+@cache
+def _struct(names: tuple[str, ...]) -> type:
+    return msgspec.defstruct("Record", names, gc=False)
 
 
 @cache
@@ -79,6 +89,8 @@ class _Walk:
             return value if set(map(type, value)) <= _PLAIN else [self.plain(item, path) for item in value]
         if kind is dict:
             return {key: self.plain(item, (*path, key)) for key, item in value.items()}
+        if kind is np.recarray:
+            return self._record_array(value, path)
         if isinstance(value, np.generic):
             return value.item()
         return self._record(value, path)
@@ -91,6 +103,14 @@ class _Walk:
         if array.size <= _SLICE:
             return np.ascontiguousarray(array)
         self.long_arrays.append(np.ascontiguousarray(array))
+        return orjson.Fragment(_MARK)
+
+    def _record_array(self, array: NDArray[Any], path: tuple[str, ...]) -> Any:
+        floats = [name for name in array.dtype.names or () if array[name].dtype.kind == "f"]
+        self._nulls += [(*path, name) for name in floats if not np.isfinite(array[name]).all()]
+        if not array.size:
+            return []
+        self.long_arrays.append(array)
         return orjson.Fragment(_MARK)
 
     def _record(self, record: Any, path: tuple[str, ...]) -> dict[str, Any]:

@@ -1,0 +1,115 @@
+"""Growing one tree at a time: the memory that it takes, and the pauses in which it can be stopped."""
+
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from galton.engine.job import checkpoint, reserve
+from galton.engine.regression.trees.kernels.growing import grow_further, plant
+from galton.engine.regression.trees.kernels.layout import (
+    NO_GAIN,
+    Filled,
+    Growth,
+    Levels,
+    Linked,
+    Rows,
+    Scratch,
+    Settings,
+    Tally,
+    Training,
+)
+from galton.engine.regression.trees.storage import Nodes
+from galton.engine.regression.trees.voting import Indices, find_leaves
+from galton.engine.shapes import Floats, Matrix
+from galton.engine.streams import Stream
+
+_CELLS_BETWEEN_CHECKPOINTS = 2 * 10**7
+_UNIFORMS_AT_ONCE = 2**14
+_BYTES_PER_NODE = 64
+
+
+@dataclass(frozen=True)
+class Tree:
+    growth: Growth
+    linked: Linked
+    left_out: Indices
+    """The rows that it was not grown on."""
+
+    @property
+    def nodes(self) -> Nodes:
+        return Nodes(self.growth.questions, self.growth.numbers, self.growth.lists, 1)
+
+    def predict(self, x: Matrix, rows: Indices) -> Floats:
+        """The mean or the commonest class in the leaf of each of these rows."""
+        return self.growth.predictions[find_leaves(self.linked, x, rows)[rows]]
+
+
+class Grower(threading.local):
+    """Each thread that uses it has a scratch space of its own, kept from tree to tree."""
+
+    def __init__(self, data: Training, settings: Settings) -> None:
+        self.data, self.settings = data, settings
+        self.most_levels = 1 + int(data.levels.max())
+        self.slots = max(1, data.criterion.classes)
+
+    @cached_property
+    def _scratch(self) -> Scratch:
+        (p, n), levels, slots = self.data.x.shape, self.most_levels, self.slots
+        size = (4 * p + 32) * n + 8 * levels * (slots + 5) + _BYTES_PER_NODE * self._most_nodes(n)
+        reserve(size, "growing a tree")
+        return Scratch(
+            Rows(np.empty((p + 1, n + 1), np.uint32), np.empty(n, np.uint8), np.empty(n), np.empty(n, np.uint8)),
+            Tally(*np.zeros((2, slots), np.int64), *np.zeros((3, slots))),
+            Levels(
+                np.empty((levels, slots)), np.empty(levels), *np.empty((3, levels), int), *np.empty((2, levels), bool)
+            ),
+            features=np.empty(p, np.int64),
+            pending=np.empty((n + 1, 3), np.int64),
+        )
+
+    def _most_nodes(self, rows: int) -> int:
+        return 2 * min(1 + rows // self.settings.min_leaf, 2 ** min(self.settings.max_depth, 32))
+
+    def grow(self, drawn: Indices, stream: Stream | None = None) -> Tree:
+        """A tree on these rows, which may repeat. Without a `stream` every node tries all features, in order."""
+        data, scratch, p = self.data, self._scratch, len(self.data.x)
+        size = plant(data.order, drawn, scratch.rows)
+        scratch.features[:], scratch.pending[0] = np.arange(p), (0, size, 0)
+        most_nodes, longest_list = self._most_nodes(size), 1 + max(self.most_levels, 2 * self.slots)
+        tree = _empty_growth(most_nodes, 3 * size + longest_list, p, keep_root_gains=stream is None)
+        cost_of_row = p + 20 * self.slots * int(np.count_nonzero(data.levels))
+        filled, uniforms = Filled(1, 0, 0, 0), np.empty(0)
+        while filled.pending:
+            checkpoint()
+            if stream:
+                uniforms = stream.uniforms(4 * p + min(_UNIFORMS_AT_ONCE, most_nodes * self.settings.max_features))
+            if filled.lists + longest_list > tree.lists.size:
+                tree = tree._replace(lists=np.resize(tree.lists, 2 * tree.lists.size))
+            budget = 1 + _CELLS_BETWEEN_CHECKPOINTS // cost_of_row
+            filled = grow_further(data, self.settings, scratch, tree, filled, uniforms, budget)
+        tree = _trimmed(tree, filled)
+        linked = Nodes(tree.questions, tree.numbers, tree.lists, 1).linked(data.levels, data.criterion.classes)
+        return Tree(tree, linked, np.flatnonzero(scratch.rows.weights == 0).astype(np.uint32))
+
+
+def _empty_growth(nodes: int, lists: int, p: int, keep_root_gains: bool) -> Growth:
+    return Growth(
+        questions=np.empty(nodes, np.uint32),
+        depths=np.empty(nodes, np.int64),
+        weights=np.empty(nodes, np.int64),
+        impurities=np.empty(nodes),
+        predictions=np.empty(nodes),
+        numbers=np.empty(nodes),
+        lists=np.empty(lists, np.uint32),
+        root_gains=np.full(p if keep_root_gains else 0, NO_GAIN),
+        total_gains=np.zeros(p),
+    )
+
+
+def _trimmed(tree: Growth, filled: Filled) -> Growth:
+    each_node = ("questions", "depths", "weights", "impurities", "predictions")
+    used: dict[str, Any] = {name: getattr(tree, name)[: filled.nodes] for name in each_node}
+    return tree._replace(numbers=tree.numbers[: filled.numbers], lists=tree.lists[: filled.lists], **used)

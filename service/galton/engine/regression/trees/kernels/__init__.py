@@ -1,0 +1,1 @@
+"""The compiled loops that grow trees and walk them."""

@@ -1,0 +1,59 @@
+"""How mixed the response is in a node."""
+
+import numpy as np
+
+from galton.engine.kernels import In, helper
+from galton.engine.regression.trees.kernels.layout import Criterion, Rows, Summary, Tally
+
+_TIE = 1e-12
+
+
+@helper
+def summarize_numbers(y: In[np.float64], rows: Rows, members: In[np.uint32]) -> Summary:
+    """Each node is centred afresh, so that no offset takes digits from its gains."""
+    origin, weight, total, squares, is_pure = y[members[0]], 0, 0.0, 0.0, True
+    for row in members:
+        weight += int(rows.weights[row])
+        total += rows.weights[row] * (y[row] - origin)
+        is_pure &= y[row] == origin
+    shift = total / weight
+    for row in members:
+        distance = y[row] - origin - shift
+        rows.targets[row] = rows.weights[row] * distance
+        squares += rows.targets[row] * distance
+    return Summary(weight, 1, squares / weight, _TIE * squares / weight, origin + shift, is_pure)
+
+
+@helper
+def summarize_classes(
+    y: In[np.float64], criterion: Criterion, rows: Rows, tally: Tally, members: In[np.uint32]
+) -> Summary:
+    weight = slots = 0
+    for row in members:
+        code = int(y[row])
+        slot = tally.slot_of_class[code]
+        if slot >= slots or tally.class_in_slot[slot] != code:
+            slot, slots = slots, slots + 1
+            tally.slot_of_class[code], tally.class_in_slot[slot], tally.whole[slot] = slot, code, 0
+        rows.targets[row] = slot
+        tally.whole[slot] += rows.weights[row]
+        weight += int(rows.weights[row])
+    purity, most, commonest = 0.0, 0.0, 0
+    for slot in range(slots):
+        code, count = tally.class_in_slot[slot], tally.whole[slot]
+        purity += criterion.purities[int(count)]
+        if count > most or (count == most and code < commonest):
+            most, commonest = count, code
+    impurity = (criterion.purities[weight] - purity) / (weight if criterion.entropy else weight * weight)
+    return Summary(weight, slots, impurity, _TIE * impurity, float(commonest), slots == 1)
+
+
+@helper
+def class_gain(criterion: Criterion, node: Summary, weight: int, left_purity: float, right_purity: float) -> float:
+    """The gain from sending rows of this `weight` left."""
+    rest, purities = node.weight - weight, criterion.purities
+    if criterion.entropy:
+        remaining = purities[np.uint64(weight)] + purities[np.uint64(rest)] - left_purity - right_purity
+    else:
+        remaining = node.weight - (left_purity * rest + right_purity * weight) / (weight * rest)
+    return node.impurity - remaining * (1 / node.weight)

@@ -1,0 +1,155 @@
+"""The arrays that the kernels work on.
+
+A tree is its nodes in preorder, so a left child follows its parent. Each node has a *question*: `LEAF`, or
+`2 * (feature + 1)`, plus 1 if missing values go left. It also has either a *number* (a threshold, or a leaf's
+mean) or a *list*: its length, then the levels that go left, or a leaf's classes, each followed by its count.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from galton.engine.kernels import In, In2, Out, Out2
+
+LEAF = 0
+MISSING = np.inf
+"""Stands for a missing predictor, so that it sorts last and ties with itself."""
+LARGEST = float(np.finfo(float).max)
+"""The threshold that parts the missing from all others."""
+NO_GAIN = -np.inf
+"""The gain where there is no split. A gain of 0 may still lead somewhere, as with exclusive or."""
+
+
+class Criterion(NamedTuple):
+    classes: int
+    """0 when the response is a number."""
+    entropy: bool
+    purities: In[np.float64]
+    """What a class with each count adds to a node's purity: `count^2`, or `count * log2(count)` for entropy."""
+
+
+class Training(NamedTuple):
+    x: In2[np.float64]
+    """One row for each feature: numbers, or the codes of levels."""
+    order: In2[np.uint32]
+    """For each feature, the rows sorted by it."""
+    levels: In[np.int64]
+    """How many levels each feature has: 0 for a number."""
+    y: In[np.float64]
+    """Scaled numbers, or the codes of classes."""
+    criterion: Criterion
+
+
+class Settings(NamedTuple):
+    max_depth: int
+    min_leaf: int
+    min_gain: float
+    max_features: int
+    effort: int
+    """How hard to look for the best set of levels where sorting them does not find it."""
+
+
+class Rows(NamedTuple):
+    """The rows of the tree being grown."""
+
+    orders: Out2[np.uint32]
+    """`Training.order` for the rows in use, with each node's rows side by side, and one free line."""
+    weights: Out[np.uint8]
+    """How often each row was drawn."""
+    targets: Out[np.float64]
+    """In the current node: a row's weight times its distance from the mean, or the slot of its class."""
+    goes_left: Out[np.uint8]
+
+
+class Summary(NamedTuple):
+    """The current node."""
+
+    weight: int
+    slots: int
+    impurity: float
+    tie: float
+    """Gains that are closer than this differ by rounding alone, and the first one found wins."""
+    prediction: float
+    is_pure: bool
+
+
+class Tally(NamedTuple):
+    """Sums over the current node, with a slot for each class in it. A numeric response takes one slot."""
+
+    slot_of_class: Out[np.int64]
+    class_in_slot: Out[np.int64]
+    whole: Out[np.float64]
+    left: Out[np.float64]
+    direction: Out[np.float64]
+
+
+class Levels(NamedTuple):
+    """The levels that a category has in the current node."""
+
+    sums: Out2[np.float64]
+    keys: Out[np.float64]
+    weights: Out[np.int64]
+    sizes: Out[np.int64]
+    order: Out[np.int64]
+    moved: Out[np.bool_]
+    chosen: Out[np.bool_]
+
+
+class Scratch(NamedTuple):
+    rows: Rows
+    tally: Tally
+    levels: Levels
+    features: Out[np.int64]
+    pending: Out2[np.int64]
+    """A stack of the nodes yet to be grown: where their rows start and stop, and their depth."""
+
+
+class Growth(NamedTuple):
+    """A tree so far: its questions, numbers and lists, and what is known about each node."""
+
+    questions: Out[np.uint32]
+    numbers: Out[np.float64]
+    lists: Out[np.uint32]
+    depths: Out[np.int64]
+    weights: Out[np.int64]
+    impurities: Out[np.float64]
+    predictions: Out[np.float64]
+    root_gains: Out[np.float64]
+    """The best gain of each feature at the root."""
+    total_gains: Out[np.float64]
+    """The gains of each feature's splits, weighted by their rows."""
+
+
+class Filled(NamedTuple):
+    """How much of `Scratch.pending` and of a `Growth` is in use."""
+
+    pending: int
+    nodes: int
+    numbers: int
+    lists: int
+
+
+class Linked(NamedTuple):
+    """Trees that have been checked, and can be walked."""
+
+    questions: In[np.uint32]
+    values: Out[np.float64]
+    """Each node's number, or where its list starts."""
+    rights: Out[np.uint32]
+    lists: In[np.uint32]
+    roots: Out[np.int64]
+    levels: In[np.int64]
+    """How many levels each feature has: 0 for a number."""
+    classes: int
+
+
+class Walk(NamedTuple):
+    """Rows on their way down a tree."""
+
+    rows: In[np.uint32]
+    lines: Out2[np.uint32]
+    """Two lines, which take turns to hold the rows, with each node's side by side."""
+    pending: Out2[np.int64]
+    """A stack of the nodes yet to be visited, where their rows stop, and in which line."""
+    leaves: Out[np.uint32]
+    """Where each row of the whole table ends up."""
