@@ -74,6 +74,13 @@ def patched(values: Any, where: Any, formula: Formula, *arguments: Any) -> Any:
     return result
 
 
+def either(where: Any, formula: Formula, otherwise: Formula, *arguments: Any) -> Any:
+    """One formula or the other, each computed only where it applies."""
+    if where is False or not np.count_nonzero(where):
+        return otherwise(*arguments)
+    return patched(patched(np.nan, np.logical_not(where), otherwise, *arguments), where, formula, *arguments)
+
+
 def logarithm(tail: Formula, other_tail: Formula, far_out: Formula | None = None) -> Formula:
     """The log of `tail`: from the other tail when it is near 1, and by `far_out` before it underflows."""
 

@@ -22,11 +22,11 @@ def _ends(low: Any, *rest: Any) -> tuple[Any, Any]:
     return low, rest[-1]
 
 
-def _tails(cdf: Formula, sf: Formula, at_shares: Formula) -> Tails:
+def _tails(cdf: Formula, sf: Formula, at_shares: Formula, far_logs: tuple[Any, Any] = (None, None)) -> Tails:
     """`at_shares` gives the point with a share `p` below it and `q` above, from whichever has more digits."""
     return Tails(
-        Tail(cdf, logarithm(cdf, sf), lambda p, *parameters: at_shares(p, 1 - p, *parameters)),
-        Tail(sf, logarithm(sf, cdf), lambda q, *parameters: at_shares(1 - q, q, *parameters)),
+        Tail(cdf, logarithm(cdf, sf, far_logs[0]), lambda p, *parameters: at_shares(p, 1 - p, *parameters)),
+        Tail(sf, logarithm(sf, cdf, far_logs[1]), lambda q, *parameters: at_shares(1 - q, q, *parameters)),
     )
 
 
@@ -170,9 +170,18 @@ def _triangular_cdf(x: Any, low: Any, mode: Any, high: Any) -> Any:
     return np.where(x < mode, rising, falling) / (high - low)
 
 
+def _triangular_logcdf(x: Any, low: Any, mode: Any, high: Any) -> Any:
+    rising = log_ratio(x - low, mode - low) + log_ratio(x - low, high - low)
+    return np.where(x < mode, rising, np.log(_triangular_cdf(x, low, mode, high)))
+
+
+def _mirrored(formula: Formula) -> Formula:
+    return lambda x, low, mode, high: formula(-x, -high, -mode, -low)
+
+
 def _triangular_at_shares(p: Any, q: Any, low: Any, mode: Any, high: Any) -> Any:
     before, after = _shares(mode, low, mode, high)
-    from_low, from_high = np.sqrt(p * before), np.sqrt(q * after)
+    from_low, from_high = np.sqrt(p) * np.sqrt(before), np.sqrt(q) * np.sqrt(after)
     rising = p * after < q * before
     below = np.where(rising, from_low, (before + p * after) / (1 + from_high))
     above = np.where(rising, (after + q * before) / (1 + from_low), from_high)
@@ -189,7 +198,7 @@ TRIANGULAR: Family = Family(
     support_words="low <= x <= high",
     log_density=_triangular_log_density,
     tails=_tails(
-        _triangular_cdf, lambda x, low, mode, high: _triangular_cdf(-x, -high, -mode, -low), _triangular_at_shares
+        _triangular_cdf, _mirrored(_triangular_cdf), _triangular_at_shares, (_triangular_logcdf, _mirrored(_triangular_logcdf))
     ),
     mean=lambda low, mode, high: mode + ((low - mode) + (high - mode)) / 3,
     sd=lambda low, mode, high: np.hypot(high - low, np.hypot(mode - low, high - mode)) / 6,

@@ -40,7 +40,8 @@ GUMBEL = Family(
 def _straightened(x: Any, location: Any, scale: Any, shape: Any) -> Any:
     """log(1 + shape*z) / shape, which is z itself at a shape of 0."""
     z = (x - location) / scale
-    return patched(np.log1p(np.maximum(shape * z, -1)) / shape, np.abs(shape) < 1e-150, np.positive, z)
+    bend = shape * z
+    return np.where(np.abs(bend) > 1e-17, np.log1p(np.maximum(bend, -1)) / shape, z)
 
 
 def _bent(z: Any, location: Any, scale: Any, shape: Any) -> Any:

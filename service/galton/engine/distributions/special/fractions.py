@@ -10,6 +10,9 @@ import numpy as np
 
 from galton.engine.distributions.special.terms import log_binomial_term, log_poisson_term
 
+FAR_OUT = 1e-50
+"""A tail below which SciPy loses digits, or underflows too soon."""
+
 _MOST_TERMS = 200
 
 
@@ -22,7 +25,7 @@ def _log_fraction(first: Any, term: Callable[[int], tuple[Any, Any]]) -> Any:
         value = value * np.where(np.isfinite(change := forward * backward), change, 1)
         if not np.any(np.abs(change - 1) > 1e-15):
             break
-    return np.log(value)
+    return np.log(np.minimum(value, 1e308))
 
 
 def log_upper_gamma(x: Any, shape: Any) -> Any:

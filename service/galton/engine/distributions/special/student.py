@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from galton.engine.distributions.special.fractions import log_lower_beta
+from galton.engine.distributions.special.inverses import checked_inverse
 from galton.engine.distributions.special.terms import log_binomial_term
 from galton.engine.distributions.tails import Tail, Tails, logarithm, patched
 
@@ -33,10 +34,15 @@ def _log_far_tail(t: Any, df: Any) -> Any:
 
 
 def _cdf(t: Any, df: Any) -> Any:
-    lower = patched(special.stdtr(df, t), t < -_POWER_LAW_FROM, lambda t, df: np.exp(_log_far_tail(t, df)), t, df)
-    return patched(lower, t > _POWER_LAW_FROM, lambda t, df: -np.expm1(_log_far_tail(-t, df)), t, df)
+    return patched(special.stdtr(df, t), np.abs(t) > _POWER_LAW_FROM, _far_cdf, t, df)
 
 
-TAILS = Tails.symmetric(
-    Tail(_cdf, logarithm(_cdf, lambda t, df: _cdf(-t, df), _log_far_tail), lambda p, df: special.stdtrit(df, p))
-)
+def _far_cdf(t: Any, df: Any) -> Any:
+    beyond = np.exp(_log_far_tail(-np.abs(t), df))
+    return np.where(t < 0, beyond, 1 - beyond)
+
+
+_logcdf = logarithm(_cdf, lambda t, df: _cdf(-t, df), _log_far_tail)
+_quantile = checked_inverse(lambda p, df: special.stdtrit(df, p), _logcdf, -np.inf, np.inf)
+
+TAILS = Tails.symmetric(Tail(_cdf, _logcdf, _quantile))

@@ -8,6 +8,7 @@ import numpy as np
 
 from galton.engine.kernels import In2, Out, helper, kernel
 
+_SPLIT = 2.0**27 + 1
 _STIRLING_FROM = 15
 _STIRLING_SERIES = (-691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12)
 
@@ -30,6 +31,11 @@ def log_poisson_term(count: Any, rate: Any) -> Any:
 def log_binomial_term(successes: Any, failures: Any, p: Any, q: Any) -> Any:
     """log((successes + failures)! / (successes! * failures!) * p^successes * q^failures), where q = 1 - p."""
     return elementwise(_binomial_terms, successes, failures, p, q)
+
+
+def beta_normal_score(x: Any, y: Any, a: Any, b: Any) -> Any:
+    """The normal score of a beta's cdf, to the power -3/2 of its smaller shape (Barndorff-Nielsen 1986)."""
+    return elementwise(_beta_scores, a, b, x, y)
 
 
 @helper
@@ -58,6 +64,23 @@ def _deviance(count: float, rate: float, excess: float) -> float:
     return relative * (excess + 2 * count * series)
 
 
+@helper
+def _less_product(count: float, n: float, p: float) -> float:
+    """count - n*p, without the rounding of the product (Dekker 1971)."""
+    if not 1e4 < n < 1e290:
+        return count - n * p
+    n_high, p_high = _SPLIT * n - (_SPLIT * n - n), _SPLIT * p - (_SPLIT * p - p)
+    return count - n_high * p_high - n_high * (p - p_high) - (n - n_high) * p_high - (n - n_high) * (p - p_high)
+
+
+@helper
+def _binomial_deviance(successes: float, failures: float, p: float, q: float) -> tuple[float, float]:
+    """Also gives the successes in excess of those expected."""
+    n = successes + failures
+    excess = _less_product(successes, n, p) if p < q else -_less_product(failures, n, q)
+    return _deviance(successes, n * p, excess) + _deviance(failures, n * q, -excess), excess
+
+
 @kernel
 def _poisson_terms(rows: In2[np.float64], out: Out[np.float64]) -> None:
     last, peak = math.nan, math.nan
@@ -76,5 +99,14 @@ def _binomial_terms(rows: In2[np.float64], out: Out[np.float64]) -> None:
         n = successes + failures
         if (successes, failures) != last:
             last, peak = (successes, failures), _log_peak(successes) + _log_peak(failures) - _log_peak(n)
-        excess = successes - n * p if p < q else n * q - failures
-        out[index] = peak - _deviance(successes, n * p, excess) - _deviance(failures, n * q, -excess)
+        out[index] = peak - _binomial_deviance(successes, failures, p, q)[0]
+
+
+@kernel
+def _beta_scores(rows: In2[np.float64], out: Out[np.float64]) -> None:
+    for index in range(out.size):
+        a, b = rows[0, index], rows[1, index]
+        deviance, excess = _binomial_deviance(a, b, rows[2, index], rows[3, index])
+        root, sd = math.copysign(math.sqrt(2 * deviance), -excess), math.sqrt(a * (b / (a + b)))
+        skew = math.log(-excess / sd / root) / root if 1e-4 < abs(root) < math.inf else (b - a) / (a + b) / (3 * sd)
+        out[index] = root + skew
