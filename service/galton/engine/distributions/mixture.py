@@ -5,16 +5,28 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from galton.engine.distributions.distribution import Distribution
+from galton.engine.distributions.distribution import LEAST_UNIFORM, Distribution
 from galton.engine.distributions.empirical import root_mean_square, weighted_mean
 from galton.engine.distributions.spec import DistributionSpec
 from galton.engine.distributions.tails import log_complement, patched
 from galton.engine.job import checkpoint
 from galton.engine.roots import find_root
-from galton.engine.shapes import Floats
+from galton.engine.shapes import Floats, Ints
 
 _ROUNDING = 1e-14
 _ULPS_FROM_A_ROOT = 4
+
+
+def shared_out(weights: Floats, uniforms: Floats) -> Iterator[tuple[int, Ints, Floats]]:
+    """Each component that is drawn, the rows that draw it, and where in its share they lie: uniform again."""
+    edges = np.append(0, np.cumsum(weights))
+    edges /= edges[-1]
+    picked = np.searchsorted(edges[1:-1], uniforms)
+    for index in np.flatnonzero(np.bincount(picked)).tolist():
+        checkpoint()
+        rows = np.flatnonzero(picked == index)
+        inner = (uniforms[rows] - edges[index]) / (edges[index + 1] - edges[index])
+        yield index, rows, np.clip(inner, LEAST_UNIFORM, 1 - LEAST_UNIFORM)
 
 
 @dataclass(frozen=True)
@@ -89,6 +101,13 @@ class Mixture(Distribution):
         each = [component.atoms(most // len(self.components)) for component, _ in self._parts()]
         listed = [values for values in each if values is not None]
         return np.unique(np.concatenate(listed)) if len(listed) == len(each) else None
+
+    def by_component(self, uniforms: Floats) -> Floats:
+        """Draws that take no root finding, but do not rise with the uniform numbers."""
+        draws = np.empty(uniforms.size)
+        for index, rows, inner in shared_out(np.array(self.shares), uniforms):
+            draws[rows] = self.components[index].quantile(inner)
+        return draws
 
     def _parts(self) -> Iterator[tuple[Distribution, float]]:
         for part in zip(self.components, self.shares, strict=True):

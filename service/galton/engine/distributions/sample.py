@@ -71,7 +71,7 @@ class _Kept(_Source):
 
 def sample(law: Distribution, n: int, seed: int, bins: int | None = None, return_values: bool = True) -> Draws:
     """Takes two passes, for the range and for the counts. Draws that are not returned are not kept."""
-    source = _Source(sampler(law, n), n, seed)
+    source = _Source(sampler(law, n, rising=False), n, seed)
     if return_values:
         require_at_most(n, LIMITS.reply_cells, "draws in the reply (`return_values: false` leaves them out)", "#/n")
     if return_values or n <= _CHUNK:

@@ -22,37 +22,47 @@ Sampler = Callable[[Floats], Floats]
 """Turns uniform numbers into draws, rising with them. It may overwrite its argument, and can be pickled."""
 
 _WORTH_A_TABLE = 1000
+_FEW_STEPS = 30
 _MOST_STEPS = 2**19
 _MOST_BYTES_CACHED = 2**20
 
 
-def sampler(distribution: Distribution, n: int) -> Sampler:
-    """The quickest way to make `n` draws in all."""
+def sampler(distribution: Distribution, n: int, *, rising: bool = True) -> Sampler:
+    """The quickest way to make `n` draws in all. A mixture is quicker if its draws need not be `rising`."""
     if isinstance(distribution, Member) and distribution.family is UNIFORM:
         return partial(_stretched, *distribution.parameters)
-    if n < _WORTH_A_TABLE and isinstance(distribution, Empirical | Member):
-        return distribution.quantile
-    parts = distribution.components if isinstance(distribution, Mixture) else (distribution,)
-    if any(isinstance(part, Empirical) for part in parts):  # it has no cheap key, and may be large
-        return _table(distribution)
-    if not (slot := _cache_slot(distribution)):
-        table = _table(distribution)
-        reserve(table.size, "a table of quantiles")
-        if table.size > _MOST_BYTES_CACHED:
-            return table
-        slot.append(table)
-    return slot[0]
+    if n >= _WORTH_A_TABLE or (distribution.discrete and distribution.sd < _FEW_STEPS):
+        return _cached_table(distribution, rising)
+    if isinstance(distribution, Mixture) and not (rising or distribution.discrete):
+        return distribution.by_component
+    return distribution.quantile
 
 
-@lru_cache(128)
-def _cache_slot(distribution: Distribution) -> list[Sampler]:
+def _cached_table(distribution: Distribution, rising: bool) -> Sampler:
     """A table depends on its distribution alone, so no draw depends on what is cached."""
+    parts = distribution.components if isinstance(distribution, Mixture) else (distribution,)
+    # Lists of values have no cheap key, and may be large.
+    slot = [] if any(isinstance(part, Empirical) for part in parts) else _cache_slot(distribution, rising)
+    if slot:
+        return slot[0]
+    table = _table(distribution, rising)
+    if table.size > _MOST_BYTES_CACHED:
+        reserve(table.size, "a table of quantiles")
+    else:
+        slot.append(table)
+    return table
+
+
+@lru_cache(64)
+def _cache_slot(distribution: Distribution, rising: bool) -> list[Sampler]:
     return []
 
 
-def _table(distribution: Distribution) -> "CubicTable | _StepTable | _RoundedTable":
+def _table(distribution: Distribution, rising: bool) -> "CubicTable | _StepTable | _RoundedTable":
     if (values := distribution.atoms(_MOST_STEPS)) is not None:
         return _StepTable.of(distribution, values)
+    if isinstance(distribution, Mixture) and not rising:
+        return CubicTable.of(distribution.by_component, lambda p: distribution.by_component(1 - p), distribution.support)
     if distribution.discrete and not isinstance(distribution, Mixture):
         return _RoundedTable.of(distribution)
     return CubicTable.of(distribution.quantile, distribution.upper_quantile, distribution.support)

@@ -12,6 +12,7 @@ from galton.engine.distributions.distribution import LEAST_UNIFORM
 from galton.engine.distributions.families import FAMILIES
 from galton.engine.distributions.family import Family
 from galton.engine.distributions.lookup import through_recurrence
+from galton.engine.distributions.mixture import shared_out
 from galton.engine.distributions.resolve import check_form, require_mass, resolve, weights_of
 from galton.engine.distributions.sampling import sampler
 from galton.engine.distributions.spec import DistributionSpec
@@ -64,18 +65,11 @@ def _from_components(
     if spec.truncate is not None:
         detail = "A mixture with expressions cannot be truncated as a whole. Truncate its components."
         raise Refusal(detail, pointer="#/truncate")
-    components = spec.components or []
-    edges = np.append(0, np.cumsum(weights_of(spec, len(components))))
-    edges /= edges[-1]
-    picked, draws = np.searchsorted(edges[1:-1], uniforms), np.empty(uniforms.size)
-    for index, component in enumerate(components):
-        rows = np.flatnonzero(picked == index)
-        inner = np.clip(
-            (uniforms[rows] - edges[index]) / (edges[index + 1] - edges[index]), LEAST_UNIFORM, 1 - LEAST_UNIFORM
-        )
-        own = {text: _at(rows, values[text]) for _, text in expressions_in(component)}
+    components, draws = spec.components or [], np.empty(uniforms.size)
+    for index, rows, inner in shared_out(weights_of(spec, len(components)), uniforms):
+        own = {text: _at(rows, values[text]) for _, text in expressions_in(components[index])}
         with within("components", index):
-            draws[rows] = draw_varying(component, own, inner, generator)
+            draws[rows] = draw_varying(components[index], own, inner, generator)
     return draws
 
 
