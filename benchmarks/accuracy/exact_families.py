@@ -133,7 +133,7 @@ def _hypergeometric(x, population, successes, draws):
     density = _log_choose(successes, x) + _log_choose(population - successes, draws - x) - _log_choose(population, draws)
     upper = x > draws * successes / population
     last, good = (draws - x, population - successes) if upper else (x, successes)
-    k = np.longdouble(int(last)) - np.arange(min(int(last), 100 + 12 * math.isqrt(int(draws))))
+    k = np.longdouble(int(last)) - np.arange(min(int(last), 100 + 6 * math.isqrt(int(min(draws, successes)))))
     ratios = k * (int(population - good - draws) + k) / ((int(good) - k + 1) * (int(draws) - k + 1))
     tail = exp(density) * (mp.mpf(float(np.cumprod(ratios).sum())) + (not upper))
     return (density, 1 - tail, tail) if upper else (density, tail, 1 - tail)

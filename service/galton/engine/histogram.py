@@ -50,9 +50,8 @@ def bin_edges(
         if whole_numbers and max(-low, high) < 2**50:
             width = math.ceil((high - low + 1) / bins)
             return low - 0.5 + width * np.arange(math.ceil((high - low + 1) / width) + 1.0)
-    shares = np.linspace(0, 1, bins + 1)
-    # Weighted ends cannot overflow, and edges closer than doubles allow are merged.
-    return np.unique(np.clip(low * (1 - shares) + high * shares, low, high))
+    # Halves cannot overflow, and edges closer than doubles allow are merged.
+    return np.unique(np.clip(2 * np.linspace(low / 2, high / 2, bins + 1), low, high))
 
 
 @kernel

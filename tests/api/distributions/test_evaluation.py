@@ -102,7 +102,7 @@ def test_draws_that_cannot_be_given_are_refused(api):
 
 def test_tables(api):
     def header(route, **body):
-        return api.http.post(f"{route}?format=csv", json={"distribution": stated("normal"), **body}).text.split()[0]
+        return api.http.post(f"{route}?format=csv", json={"distribution": stated("normal"), **body}).text.split()[0].replace('"', "")
 
     assert header(EVALUATE, x=[1]) == "x,pdf,cdf,sf"
     assert header(EVALUATE, p=[0.1]) == "p,quantile"

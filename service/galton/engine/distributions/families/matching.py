@@ -9,6 +9,7 @@ from galton.engine.roots import find_root
 from galton.engine.shapes import Floats
 
 SHAPES = np.geomspace(1e-4, 1e16, 21)
+_ZOOMS = 4
 
 
 def line(z: Floats, x: Floats) -> tuple[float, float]:
@@ -34,13 +35,17 @@ def exponentiated_to(standard: Tails) -> Formula:
 
 
 def root_among(grid: Floats, mismatch: Formula) -> Any:
-    """The last root of `mismatch` along a grid, on parts of which it may be undefined. Failing that, the nearest miss."""
-    values = mismatch(grid)
-    crossings = np.flatnonzero(np.sign(values[:-1]) * np.sign(values[1:]) < 0)
-    if not crossings.size:
-        return grid[np.argmin(np.nan_to_num(np.abs(values), nan=np.inf))]
-    last = crossings[-1]
-    return find_root(mismatch, grid[last], grid[last + 1], at_low=values[last], at_high=values[last + 1])
+    """The last root of `mismatch` along a grid, on parts of which it may be undefined, or else the nearest miss."""
+    for _ in range(_ZOOMS):
+        values = mismatch(grid)
+        products = values[:-1] * values[1:]
+        if (crossings := np.flatnonzero((products <= 0) & np.isfinite(products))).size:
+            last = crossings[-1]
+            return find_root(mismatch, grid[last], grid[last + 1], at_low=values[last], at_high=values[last + 1])
+        nearest = np.argmin(np.nan_to_num(np.abs(values), nan=np.inf))
+        miss, around = grid[nearest], grid[max(nearest - 1, 0) : nearest + 2]
+        grid = np.linspace(around[0], around[-1], grid.size)
+    return miss
 
 
 def shape_and_line(quantile: Formula, grid: Floats, p: Floats, x: Floats) -> tuple[float, float, float]:

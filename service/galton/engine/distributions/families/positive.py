@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from galton.engine.distributions.special.terms import LOG_ROOT_TWO_PI
 from galton.engine.distributions.families import standard
 from galton.engine.distributions.families.matching import SHAPES, exponentiated_to, line, root_among, two_shapes
 from galton.engine.distributions.families.standard import exponentiated, from_zero
@@ -35,7 +36,7 @@ EXPONENTIAL = Family(
 
 def _lognormal_log_density(x: Any, meanlog: Any, sdlog: Any) -> Any:
     logs = np.log(np.maximum(x, math.ulp(0)))
-    at_positive = np.square((logs - meanlog) / sdlog) * -0.5 - logs - (np.log(sdlog) + standard.LOG_ROOT_TWO_PI)
+    at_positive = np.square((logs - meanlog) / sdlog) * -0.5 - logs - (np.log(sdlog) + LOG_ROOT_TWO_PI)
     return np.where(x > 0, at_positive, -np.inf)
 
 

@@ -10,7 +10,6 @@ from galton.engine.distributions.family import POSITIVE, REAL
 from galton.engine.distributions.tails import Tail, Tails, log_complement, log_ratio
 
 LOCATION_AND_SCALE = {"location": REAL, "scale": POSITIVE}
-LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 
 
 def whole_line(*parameters: Any) -> tuple[float, float]:

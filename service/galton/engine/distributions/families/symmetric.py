@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from galton.engine.distributions.special.terms import LOG_ROOT_TWO_PI
 from galton.engine.distributions.families import standard
 from galton.engine.distributions.families.matching import SHAPES, shape_and_line, shifted_to
 from galton.engine.distributions.families.standard import LOCATION_AND_SCALE, shifted, whole_line
@@ -18,7 +19,7 @@ NORMAL = Family(
     formula="exp(-((x - mean)/sd)^2/2) / (sd*sqrt(2*pi))",
     support=whole_line,
     support_words="any x",
-    log_density=lambda x, mean, sd: np.square((x - mean) / sd) * -0.5 - (np.log(sd) + standard.LOG_ROOT_TWO_PI),
+    log_density=lambda x, mean, sd: np.square((x - mean) / sd) * -0.5 - (np.log(sd) + LOG_ROOT_TWO_PI),
     tails=shifted(standard.NORMAL),
     mean=lambda mean, sd: mean,
     sd=lambda mean, sd: sd,

@@ -31,7 +31,7 @@ def _huge(a: Any, b: Any) -> Any:
 def _cdf_by_scipy(x: Any, y: Any, a: Any, b: Any) -> Any:
     rounded = (y < 0.01 + a / 200) & (y < 0.5) & (1 - x != y)  # by enough to matter
     lower = patched(special.betainc(a, b, x), rounded, _cdf_from_the_top, y, a, b)
-    return patched(lower, lower < FAR_OUT, _far_cdf, lower, x, y, a, b)
+    return patched(lower, ~(lower > FAR_OUT), _far_cdf, lower, x, y, a, b)
 
 
 def _cdf_from_the_top(y: Any, a: Any, b: Any) -> Any:
@@ -41,7 +41,8 @@ def _cdf_from_the_top(y: Any, a: Any, b: Any) -> Any:
 
 
 def _far_cdf(lower: Any, x: Any, y: Any, a: Any, b: Any) -> Any:
-    converges = (x > 0) & (y * (a + 1) > x * (b + 1))
+    converges = y * (a + 1) > x * (b + 1)
+    lower = patched(lower, np.isnan(lower) & ~converges, lambda *point: -np.expm1(log_lower_beta(*point)), y, x, b, a)
     return patched(lower, converges, lambda *point: np.exp(log_lower_beta(*point)), x, y, a, b)
 
 

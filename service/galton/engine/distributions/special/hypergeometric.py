@@ -16,7 +16,7 @@ _LOG_NEGLIGIBLE = 42
 
 def log_mass(x: Any, population: Any, successes: Any, draws: Any) -> Any:
     p = draws / np.maximum(population, 1)
-    q = np.where(draws == 0, 1, (population - draws) / population)
+    q = (np.maximum(population, 1) - draws) / np.maximum(population, 1)
     among_successes = log_binomial_term(x, successes - x, p, q)
     among_failures = log_binomial_term(draws - x, population - successes - (draws - x), p, q)
     return among_successes + among_failures - log_binomial_term(draws, population - draws, p, q)

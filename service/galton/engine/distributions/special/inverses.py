@@ -7,6 +7,7 @@ import numpy as np
 from galton.engine.distributions.tails import Formula, patched
 from galton.engine.roots import find_root
 
+_LEAST_WITH_ALL_DIGITS = np.finfo(float).tiny
 _CENTRAL = 0.4999
 _ORDINARY_SHAPES = 0.05, 1e5
 
@@ -21,6 +22,7 @@ def checked_inverse(guess: Formula, log_tail: Formula, empty_at: float, full_at:
         ends = np.clip([empty_at, full_at], -1.79e308, 1.79e308)
         at_empty = excess(ends[0])
         root = find_root(excess, *ends, at_low=at_empty)
+        root *= np.abs(root) > _LEAST_WITH_ALL_DIGITS
         return np.where(at_empty > 0, empty_at, np.where(np.isnan(root), full_at, root))
 
     def check(x: Any, p: Any, *shapes: Any) -> Any:

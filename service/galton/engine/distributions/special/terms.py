@@ -8,6 +8,8 @@ import numpy as np
 
 from galton.engine.kernels import In2, Out, helper, kernel
 
+LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
+
 _SPLIT = 2.0**27 + 1
 _STIRLING_FROM = 15
 _STIRLING_SERIES = (-691 / 360360, 1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12)
@@ -46,7 +48,7 @@ def _log_peak(count: float) -> float:
     series = 0.0
     for coefficient in _STIRLING_SERIES:
         series = series / (count * count) + coefficient
-    return -math.log(2 * math.pi * count) / 2 - series / count
+    return -math.log(count) / 2 - LOG_ROOT_TWO_PI - series / count
 
 
 @helper
@@ -54,14 +56,14 @@ def _deviance(count: float, rate: float, excess: float) -> float:
     """count * log(count / rate) - excess, where `excess` is count - rate."""
     if count == 0 or rate == math.inf:
         return rate
-    relative = excess / (count + rate)
+    relative = excess / 2 / (count / 2 + rate / 2)
     if not abs(relative) < 0.2:
         ratio = count / rate
         return count * (math.log(ratio) if 1e-300 < ratio < 1e300 else math.log(count) - math.log(rate)) - excess
     series = 0.0
     for power in range(23, 1, -2):
         series = (series + 1 / power) * relative * relative
-    return relative * (excess + 2 * count * series)
+    return relative * (excess + count * (2 * series))
 
 
 @helper
