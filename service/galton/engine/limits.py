@@ -27,6 +27,10 @@ class Limits:
     """Brackets open at once in an expression."""
     expression_length: int = 10_000
     """Characters in an expression or formula."""
+    fold_fits: int = 100_000
+    """Candidates times folds in a comparison."""
+    folds: int = 10_000
+    """Folds of a cross-validation."""
     groups: int = 1_000
     """Levels of a `by` or `strata` column."""
     inputs: int = 1_000

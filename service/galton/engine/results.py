@@ -19,6 +19,7 @@ WarningCode = Literal[
     "heavy_tail",
     "identifier",
     "method_changed",
+    "overdispersed",
     "rows_dropped",
     "unbounded",
     "undefined",

@@ -6,7 +6,8 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 from typing_extensions import TypeAliasType
 
-from galton.api.fields import Confidence, Data, GroupedRequest
+from galton.api.fields import Confidence, Data, GroupedRequest, whole
+from galton.engine.limits import LIMITS
 from galton.engine.regression.fit import Wanted
 from galton.engine.regression.noise import FITTED, ErrorSpec, Loss
 
@@ -16,6 +17,11 @@ FormulaText = Annotated[str, Field(description="`response ~ terms`, such as `log
 Baselines = Annotated[
     dict[str, Level] | None,
     Field(description="The baseline level of a category, by column. By default it is the first in sorted order."),
+]
+FoldCount = Annotated[
+    int,
+    *whole(2, LIMITS.folds),
+    Field(description="The folds of cross-validation. With fewer rows than this, each row is a fold."),
 ]
 
 

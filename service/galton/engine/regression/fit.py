@@ -145,7 +145,7 @@ def report_fit(
     if "equation" not in fields:
         fields["equation"] = linear_equation(model.response.name, terms, values)
     if wanted.residuals:
-        fields |= {"fitted": y - residuals, "residuals": residuals}
+        fields = {"fitted": y - residuals, "residuals": residuals} | fields
     slopes = [value for term, value in zip(terms, values, strict=True) if term != "intercept" and value == value]
     return kind(
         coefficients=coefficients(terms, estimates, std_errors, wanted.confidence, model.df or math.inf, intervals),

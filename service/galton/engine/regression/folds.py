@@ -30,6 +30,11 @@ class Folds:
     def sizes(self) -> Ints:
         return np.bincount(self.of_row)
 
+    def members(self) -> list[Ints]:
+        """The rows of every fold."""
+        by_fold = np.argsort(self.of_row.astype(np.min_scalar_type(self.count)), kind="stable")  # a radix sort
+        return np.split(by_fold, np.cumsum(self.sizes)[:-1])
+
     def held_out(self, fold: int) -> Ints:
         return np.flatnonzero(self.of_row == fold)
 

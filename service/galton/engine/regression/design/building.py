@@ -113,10 +113,15 @@ def _baselines(formula: Formula, table: Table, reference: Reference) -> dict[str
         if (name := table.find(given) or given) not in categories:
             detail = f"{quoted(given)} is no category of the formula. {suggestion(given, categories)}"
             raise Refusal(f"{detail} `C(x)` makes a number a category.", pointer=pointer_to("reference", given))
-        if isinstance(level, bool):
-            level = str(level).lower()
-        baselines[name] = level if isinstance(level, str) else Column(np.empty(0)).label(level)
+        baselines[name] = level_name(level)
     return baselines
+
+
+def level_name(level: str | float | bool) -> str:
+    """A level as a request gives it, spelt as a category holds it."""
+    if isinstance(level, bool):
+        return str(level).lower()
+    return level if isinstance(level, str) else Column(np.empty(0)).label(level)
 
 
 def _check_categories(formula: Formula, level_counts: Sequence[int]) -> None:

@@ -1,0 +1,1 @@
+"""Generalized linear models. Links, likelihoods and the solver know nothing of each other's insides."""

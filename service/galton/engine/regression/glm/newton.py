@@ -1,0 +1,70 @@
+"""Newton's method with step-halving. Where the loss is not convex it takes Fisher's scoring step instead."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from galton.engine.job import checkpoint
+from galton.engine.regression.glm.problem import Problem
+from galton.engine.shapes import Floats, Matrix
+
+# The step that follows these tests is still taken, and squares the error.
+_SMALL_DECREMENT = 3e-6
+_SMALL_STEP = 1e-6
+_NOISY_DECREMENT = 1e-4
+_LOSS_ROUNDING = 1e-11
+_MOST_HALVINGS = 60
+
+
+class Iterate(NamedTuple):
+    estimates: Floats
+    root: Matrix
+    """Its columns span the directions in which estimates may move. root @ root.T inverts the last curvature."""
+    decrement: float = math.inf
+    """The length of the last step, in standard errors."""
+    converged: bool = False
+    iterations: int = 0
+
+
+def descend(problem: Problem, start: Iterate, most_steps: int) -> Iterate:
+    """Go towards the least loss. The decrement stays infinite if the start gives some row no valid mean."""
+    estimates, root, decrement, steps = start.estimates, start.root, math.inf, 0
+    here = problem.around(estimates, root)
+    while steps < most_steps and math.isfinite(here.loss):
+        steps += 1
+        turn = inverse_root(here.curvature)
+        if turn is None and (turn := _scoring_turn(problem, estimates, root)) is None:
+            break
+        root, pull = root @ turn, here.score @ turn
+        step, decrement = root @ pull, math.sqrt(pull @ pull)
+        if decrement < _SMALL_DECREMENT and np.abs(step).sum() < _SMALL_STEP * (1 + np.abs(estimates).sum()):
+            return Iterate(estimates + step, root, decrement, True, start.iterations + steps)
+        for _ in range(_MOST_HALVINGS):
+            checkpoint()
+            if (there := problem.around(estimates + step, root)).loss <= here.loss + _LOSS_ROUNDING * (1 + here.loss):
+                break
+            step /= 2
+        else:
+            break
+        estimates, here = estimates + step, there
+    return Iterate(estimates, root, decrement, False, start.iterations + steps)
+
+
+def is_within_noise(iterate: Iterate) -> bool:
+    """Whether all that is left of the score may be rounding, as it is in a very ill-conditioned design."""
+    return iterate.decrement < _NOISY_DECREMENT
+
+
+def inverse_root(curvature: Matrix) -> Matrix | None:
+    """The triangle T with T' curvature T = 1, if the curvature is positive."""
+    if curvature.size == 0:
+        return curvature
+    upper, failed = lapack.dpotrf(curvature)
+    return None if failed or not np.isfinite(upper.trace()) else lapack.dtrtri(upper)[0]
+
+
+def _scoring_turn(problem: Problem, estimates: Floats, root: Matrix) -> Matrix | None:
+    information = problem.around(estimates, root, expected=True).curvature
+    return inverse_root(information + 1e-14 * information.trace() * np.eye(len(information)))

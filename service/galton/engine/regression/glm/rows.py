@@ -1,0 +1,128 @@
+"""What a GLM is fitted to: its response, checked against the family, with its trials and its offset."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from galton.engine.distributions.family import COUNT, POSITIVE
+from galton.engine.errors import Refusal, listed, pointer_to, quoted, suggestion, within
+from galton.engine.expressions import RowExpression, parse, require_levels
+from galton.engine.regression.design.building import Reference, level_name
+from galton.engine.regression.factors import Factor
+from galton.engine.regression.formula import Formula, read_formula
+from galton.engine.regression.glm.likelihoods import FamilyName, Trials
+from galton.engine.regression.glm.links import LinkName
+from galton.engine.regression.predictors import Predictor
+from galton.engine.results import warn
+from galton.engine.shapes import Floats, Mask
+from galton.engine.table import Column, Table
+
+Intervals = Literal["wald", "profile"]
+
+
+@dataclass(frozen=True)
+class GlmSpec:
+    formula: str
+    family: FamilyName
+    link: LinkName
+    trials: str | None = None
+    offset: str | None = None
+    reference: Reference = field(default_factory=dict)
+    intervals: Intervals = "wald"
+
+
+@dataclass(frozen=True)
+class Rows:
+    formula: Formula
+    table: Table
+    reference: Reference
+    """The baselines of the predictors."""
+    y: Floats
+    classes: list[str] | None
+    """For a category: the level that counts as a failure, and the one that counts as a success."""
+    trials: Trials
+    offsets: Floats | float
+    offset_predictors: list[Predictor]
+    """The columns that only the offset uses."""
+
+
+def read_rows(spec: GlmSpec, table: Table) -> Rows:
+    with within("offset"):
+        offset = None if spec.offset is None else RowExpression(parse(spec.offset), table)
+        require_levels(table, offset.inputs if offset else ())
+    offset_columns = offset.columns if offset else []
+    besides = [*offset_columns, *([] if spec.trials is None else [spec.trials])]
+    formula = read_formula(spec.formula, table, besides)
+    table = table.complete([*formula.columns, *besides])
+    if spec.trials is not None:
+        table = _with_trials(table, spec.trials)
+    trials = 1.0 if spec.trials is None else table.numbers(spec.trials)
+
+    response, reference, classes = formula.response, dict(spec.reference), None
+    if spec.family == "binomial" and spec.trials is None and (column := response.observe(table)).kind == "category":
+        chosen = [reference.pop(name) for name in sorted(reference) if (table.find(name) or name) == response.name]
+        y, classes = _successes(response, column, level_name(chosen[0]) if chosen else None)
+    else:
+        y = response.numbers(table)
+        _check_response(spec, response.name, y, trials, table)
+
+    offsets = offset(table) if offset else 0.0
+    if isinstance(offsets, np.ndarray):
+        _require(np.isfinite(offsets), f"The offset {quoted(spec.offset)} must be finite", offsets, table, _LEAVE_OUT)
+    extra = [Predictor.of(table, name) for name in offset_columns if name not in formula.predictors]
+    return Rows(formula, table, reference, y, classes, trials, offsets, extra)
+
+
+_LEAVE_OUT = "Correct such rows, or leave them out."
+
+
+def _with_trials(table: Table, name: str) -> Table:
+    trials = table.numbers(name)
+    _require(COUNT.holds(trials), f"The trials {quoted(name)} must be {COUNT.words}", trials, table, _LEAVE_OUT)
+    if (kept := np.flatnonzero(trials)).size == table.n:
+        return table
+    if kept.size == 0:
+        raise Refusal(f"{quoted(name)} is 0 in every row, which leaves nothing to fit.", pointer="#/trials")
+    warn("rows_dropped", f"{table.n - kept.size:,} of {table.n:,} rows were left out: they have no trials.", "#/trials")
+    return table.take(kept)
+
+
+def _successes(response: Factor, column: Column, failure: str | None) -> tuple[Floats, list[str]]:
+    levels, name = list(column.levels), quoted(response.name)
+    if len(levels) == 1:
+        detail = f"{name} is {listed(levels)} in every row, so no finite estimate exists. The response must vary."
+        raise Refusal(detail, "separation", "#/data")
+    if len(levels) > 2:
+        advice = f"Pick one out, as in `{response.name[:60]} == {quoted(levels[0])} ~ ...`, or classify with a forest."
+        raise Refusal(
+            f"A binomial response has two levels, but {name} has {listed(levels)}. {advice}", pointer="#/formula"
+        )
+    if failure not in (None, *levels):
+        detail = f"{name} has no level {quoted(failure)}. {suggestion(str(failure), levels)}"
+        raise Refusal(detail, pointer=pointer_to("reference", response.name))
+    return (1 - column.values, levels[::-1]) if failure == levels[1] else (column.values, levels)
+
+
+def _check_response(spec: GlmSpec, name: str, y: Floats, trials: Trials, table: Table) -> None:
+    if spec.family == "gamma":
+        valid, wanted, advice = POSITIVE.holds(y), POSITIVE.words, "Leave such rows out, or use another family."
+    elif spec.family != "binomial":
+        valid, wanted = COUNT.holds(y), COUNT.words
+        advice = "For a rate, give the count, and the exposure as an `offset` such as `log(hours)`."
+    elif spec.trials is None:
+        valid, wanted = (y == 0) | (y == 1), "0 or 1"
+        advice = "For counts of successes, name the column of `trials`; for two other values, write `C(y) ~ ...`."
+    else:
+        valid, wanted = COUNT.holds(y) & (y <= trials), f"a whole number from 0 to {quoted(spec.trials)}"
+        advice = "With `trials` the response counts successes."
+    _require(valid, f"For `{spec.family}`, {quoted(name)} must be {wanted}", y, table, advice)
+
+
+def _require(valid: Mask, rule: str, values: Floats, table: Table, advice: str) -> None:
+    if not valid.all():
+        row, others = int(valid.argmin()), valid.size - np.count_nonzero(valid) - 1
+        more = f" (and {others:,} more rows break the rule)" if others else ""
+        raise Refusal(
+            f"{rule}, but it is {values[row]:.16g} in {table.row_name(row)}{more}. {advice}", pointer="#/data"
+        )
