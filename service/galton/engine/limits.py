@@ -11,6 +11,8 @@ class Limits:
     """Bins in a histogram."""
     bootstrap_resamples: int = 10_000_000
     """Resamples in one bootstrap."""
+    candidates: int = 1_000
+    """Degrees, curves, formulas or depths in a comparison."""
     classes: int = 1_000
     """Classes that a tree or forest tells apart."""
     count_in_one_draw: int = 1_000_000

@@ -2,12 +2,13 @@
 
 from fastapi import APIRouter
 
-from galton.api.regression import glm, penalized, linear, prediction, trees
+from galton.api.regression import comparison, glm, linear, penalized, prediction, trees
 
 ROUTERS: list[APIRouter] = [
     linear.router,
     glm.router,
     penalized.router,
+    comparison.router,
     prediction.router,
     trees.router,
 ]

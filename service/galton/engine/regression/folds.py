@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from galton.engine.errors import Refusal
+from galton.engine.run import slices
 from galton.engine.shapes import Ints
 from galton.engine.streams import Stream
 
@@ -30,10 +31,16 @@ class Folds:
     def sizes(self) -> Ints:
         return np.bincount(self.of_row)
 
-    def members(self) -> list[Ints]:
-        """The rows of every fold."""
-        by_fold = np.argsort(self.of_row.astype(np.min_scalar_type(self.count)), kind="stable")  # a radix sort
-        return np.split(by_fold, np.cumsum(self.sizes)[:-1])
+    @cached_property
+    def _rows_by_fold(self) -> Ints:
+        return np.argsort(self.of_row.astype(np.min_scalar_type(self.count)), kind="stable")  # a radix sort
+
+    def stacks(self, most_rows: int) -> list[Ints]:
+        """The rows of every fold in order, with folds of one size stacked into matrices of about `most_rows` cells."""
+        size, larger = divmod(self.of_row.size, self.count)
+        rows, turn = self._rows_by_fold, larger * (size + 1)
+        groups = rows[:turn].reshape(-1, size + 1), rows[turn:].reshape(-1, size)
+        return [group[part] for group in groups for part in slices(len(group), max(1, most_rows // size))]
 
     def held_out(self, fold: int) -> Ints:
         return np.flatnonzero(self.of_row == fold)

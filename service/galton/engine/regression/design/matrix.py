@@ -9,7 +9,7 @@ from galton.engine.regression.design.arithmetic import expand
 from galton.engine.regression.design.stored import Design
 from galton.engine.regression.predictors import Predictor
 from galton.engine.run import run, slices
-from galton.engine.shapes import Floats, Matrix
+from galton.engine.shapes import Floats, Ints, Matrix
 from galton.engine.table import Table
 
 T = TypeVar("T")
@@ -41,7 +41,7 @@ class DesignMatrix:
         """A stored design on any table. A row with a missing value or an unseen level has NaN."""
         return cls(design, [factor.values(table) for factor in design.factors], table.n)
 
-    def block(self, rows: slice = slice(None), spare: int = 0) -> Matrix:
+    def block(self, rows: slice | Ints = slice(None), spare: int = 0) -> Matrix:
         """`p` by rows, and then `spare` more for the caller to fill."""
         values = self._stacked(rows)
         block = np.empty((self.p + spare, values.shape[1]))
@@ -63,9 +63,9 @@ class DesignMatrix:
     def times(self, estimates: Floats) -> Floats:
         return np.concatenate(list(self.each_block(lambda rows: estimates @ self.block(rows))))
 
-    def _stacked(self, rows: slice) -> Matrix:
+    def _stacked(self, rows: slice | Ints) -> Matrix:
         if len(self._values) == 1:
             return np.ascontiguousarray(self._values[0][None, rows])
         if not self._values:
-            return np.empty((0, len(range(self.n)[rows])))
+            return np.empty((0, len(range(self.n)[rows] if isinstance(rows, slice) else rows)))
         return np.array([values[rows] for values in self._values])

@@ -11,7 +11,6 @@ from scipy import special
 from galton.engine.distributions.family import COUNT, LARGEST_COUNT
 from galton.engine.expressions import RowExpression, parse
 from galton.engine.regression.design_model import DesignModel
-from galton.engine.regression.fit import linear_equation
 from galton.engine.regression.glm.likelihoods import LIKELIHOODS, Counts, FamilyName, Gamma, Likelihood
 from galton.engine.regression.glm.links import LINKS, LinkName
 from galton.engine.regression.prediction import Predictions

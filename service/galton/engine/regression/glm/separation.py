@@ -88,7 +88,7 @@ def separating_direction(columns: Matrix, sides: Floats) -> Floats | None:
 
 
 def _standardize(columns: Matrix) -> Floats:
-    """Centre and scale in place by medians, so that an outlier squeezes no rows into ties. Returns which are constant."""
+    """Centre and scale in place by medians, so that no outlier squeezes rows into ties. Tells which are constant."""
     constant = columns.min(axis=1) == columns.max(axis=1)
     for column in (columns[place] for place in np.flatnonzero(~constant)):
         checkpoint()

@@ -9,13 +9,13 @@ from scipy import special
 from galton.engine.errors import Refusal
 from galton.engine.regression.design import design_matrix
 from galton.engine.regression.formula import Formula
-from galton.engine.table import Table
 from galton.engine.regression.glm.likelihoods import Counts, Gamma
 from galton.engine.regression.glm.maximum import Maximum, find_maximum, first_guess
 from galton.engine.regression.glm.newton import Iterate, inverse_root
 from galton.engine.regression.glm.problem import Problem
 from galton.engine.results import warn
 from galton.engine.shapes import Floats, Matrix
+from galton.engine.table import Table
 
 _UNCERTAINTY = ("std_error", "conf_low", "conf_high", "statistic", "p_value")
 _LIKELIHOOD = ("log_likelihood", "aic", "aicc", "bic")

@@ -23,7 +23,7 @@ from galton.engine.regression.linear.sandwich import Sandwich, clustered, hc3
 from galton.engine.regression.noise import ErrorSpec, Weighting
 from galton.engine.regression.reweighting import reweight
 from galton.engine.results import warn
-from galton.engine.shapes import Floats, Matrix, Number
+from galton.engine.shapes import Floats, Matrix, Number, Unsent
 from galton.engine.table import Table
 
 StdErrors = Literal["classical", "hc3"]
@@ -43,6 +43,7 @@ class LinearFit(Fit):
     """With `cluster`, how many there are. Intervals have one degree of freedom less."""
     diagnostics: Diagnostics | None = None
     """With `diagnostics`: leverage, influence, collinearity, tests of the residuals and the ANOVA table."""
+    projection: Unsent[Projection]
 
 
 def fit_linear(
@@ -83,7 +84,7 @@ def fit_linear(
     if diagnostics:
         directions = unit_root / unit_errors[:, None]
         fields["diagnostics"] = diagnose(projection, directions, least_squares=least_squares, known_sd=fit.known_sd)
-    fields["equation"] = model.equation(estimates)
+    fields |= {"equation": model.equation(estimates), "projection": projection}
     return report_fit(LinearFit, model, table, y, solution.residuals, wanted, estimates=estimates, root=root, **fields)
 
 

@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 from galton.engine.regression.design import DesignMatrix
 from galton.engine.regression.norms import weighted_norm
 from galton.engine.regression.least_squares import Solution
-from galton.engine.shapes import Floats, Matrix
+from galton.engine.shapes import Floats, Ints, Matrix
 
 
 class Projection:
@@ -27,7 +27,7 @@ class Projection:
         """The weighted fit's coordinates: what each kept column adds to those before it."""
         self.effects[np.abs(self.effects) < self.ARITHMETIC_NOISE * solution.response_norm] = 0
 
-    def basis(self, rows: slice) -> Matrix:
+    def basis(self, rows: slice | Ints) -> Matrix:
         basis = self.root.T @ self.matrix.block(rows)
         return basis if self.weights is None else np.multiply(basis, np.sqrt(self.weights[rows]), out=basis)
 

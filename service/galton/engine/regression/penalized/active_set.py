@@ -180,7 +180,7 @@ def _follow(
 def elastic_net_path(
     columns: Matrix, y: Floats, lasso: Floats, ridge: Floats, alphas: Floats, tolerance: float
 ) -> Matrix:
-    """For each of the falling `alphas`, the minimum of `|y - b @ columns|^2 / 2 + alpha * (lasso @ |b| + ridge @ b^2 / 2)`.
+    """Minimize `|y - b @ columns|^2 / 2 + alpha * (lasso @ |b| + ridge @ b^2 / 2)` for each of the falling `alphas`.
 
     `y` and the columns have length at most 1. Gradients match their penalties to within the relative `tolerance`.
     """

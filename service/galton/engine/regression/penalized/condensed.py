@@ -82,7 +82,7 @@ def _chunks(n: int, size: int, folds: Folds | None) -> list[tuple[int, slice | I
     """Rows of one fold each. Neighbours come from the same stretch of the data, which is then still in the cache."""
     if folds is None:
         return [(0, rows) for rows in slices(n, size)]
-    members = folds.members()
+    members = [rows for stack in folds.stacks(n) for rows in stack]
     return [
         (fold, rows[part])
         for part in slices(members[0].size, size)

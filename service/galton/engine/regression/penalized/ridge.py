@@ -1,12 +1,14 @@
 """Ridge regression in closed form, for any number of penalties from one factorization."""
 
 import numpy as np
+from scipy.linalg import svd
 
 from galton.engine.shapes import Floats, Matrix
 
 # A penalty this large, next to the sum of squares, covers the digits that are lost by forming them.
 _SAFE_PENALTY = 1e-8
 _ROUNDING = 1e-14
+_GRADED = 1e6
 
 
 def ridge_path(columns: Matrix, y: Floats, alphas: Floats) -> Matrix:
@@ -24,10 +26,11 @@ def ridge_path(columns: Matrix, y: Floats, alphas: Floats) -> Matrix:
 
 
 def _by_singular_values(columns: Matrix, y: Floats, alphas: Floats) -> Matrix:
-    # With the largest columns first, small singular values keep their digits however the units differ.
+    # Largest columns first, and the slower driver: small singular values then keep their digits in any units.
     sizes = np.abs(columns).max(axis=1)
     order = np.argsort(-sizes, kind="stable")
-    left, values, right = np.linalg.svd(columns[order].T, full_matrices=False)
+    graded = sizes.max() > _GRADED * sizes.min()
+    left, values, right = svd(columns[order].T, full_matrices=False, lapack_driver="gesvd" if graded else "gesdd")
     real = values > _ROUNDING * (np.abs(right) @ sizes[order])
     path = (y @ left[:, real] / (values[real] + alphas[:, None] / values[real])) @ right[real]
     return path[:, np.argsort(order)]

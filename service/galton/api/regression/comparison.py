@@ -1,0 +1,60 @@
+"""The choice among several models."""
+
+from typing import Annotated, Self
+
+from fastapi import APIRouter
+from pydantic import Field, model_validator
+
+from galton.api.fields import Seed, whole
+from galton.api.regression.requests import FitRequest, FoldCount
+from galton.api.route import compute
+from galton.engine.limits import LIMITS, require_at_most
+from galton.engine.regression.comparison.contenders import of_degrees, of_formulas
+from galton.engine.regression.comparison.results import Comparison, Criterion
+from galton.engine.regression.comparison.scoring import compare
+
+router = APIRouter(prefix="/regression", tags=["regression"])
+
+EXAMPLE = {
+    "data": {"x": [0, 1, 2, 3, 4, 5, 6, 7, 8, 9], "y": [1.2, 1.4, 3.3, 5.2, 9.4, 13.1, 19.3, 25.2, 33.4, 41.2]},
+    "degrees": [1, 2, 3],
+    "seed": 1,
+}
+
+
+class CompareRequest(FitRequest):
+    degrees: list[Annotated[int, *whole(0, LIMITS.term_degree)]] = Field(default=[], max_length=LIMITS.candidates)
+    """Polynomials in `x`."""
+    formulas: list[str] = Field(default=[], max_length=LIMITS.candidates)
+    """Formulas as `/regression/linear` takes them, all with one response."""
+    x: str = "x"
+    """The predictor's column, for `degrees` and `curves`."""
+    y: str = "y"
+    """The response's column, for `degrees` and `curves`."""
+    criterion: Criterion | None = None
+    """What decides: by default `bic`."""
+    folds: FoldCount = 10
+    seed: Seed
+
+    @property
+    def count(self) -> int:
+        return len(self.degrees) + len(self.formulas)
+
+    @model_validator(mode="after")
+    def _check_candidates(self) -> Self:
+        if not self.count:
+            raise ValueError("give the candidates as `degrees`, `curves` or `formulas`, or as `depths` of a tree")
+        return self
+
+
+@compute(router, "/compare", EXAMPLE)
+def compare_models(request: CompareRequest) -> Comparison:
+    """Score several models on the same rows, and return the best."""
+    table = request.data
+    require_at_most(
+        request.count * min(request.folds, table.n), LIMITS.fold_fits, "fits (candidates times folds)", "#/folds"
+    )
+    contenders = [*of_degrees(request.degrees, request.x, request.y, table), *of_formulas(request.formulas, table)]
+    return compare(
+        contenders, table, request.criterion or "bic", request.wanted, folds=request.folds, seed=request.seed
+    )
