@@ -17,6 +17,8 @@ class Limits:
     """Classes that a tree or forest tells apart."""
     count_in_one_draw: int = 1_000_000
     """Terms in one draw of a `count` input."""
+    counted_observations: int = 10**12
+    """The sum of the `counts` of a distribution fit."""
     design_columns: int = 2_000
     """Columns of a design matrix, after categories and interactions are expanded."""
     dice_sides: int = 100
@@ -47,8 +49,14 @@ class Limits:
     """Outputs of a simulation."""
     probabilities: int = 1_000
     """Quantiles asked for at once."""
+    refit_draws: int = 2 * 10**9
+    """Families x resamples x observations, for goodness-of-fit p-values."""
+    refits: int = 500_000
+    """Families x resamples, for goodness-of-fit p-values."""
     reply_cells: int = 50_000_000
     """Draws, samples or predictions in one reply."""
+    resampled_observations: int = 1_000_000
+    """Observations in a distribution fit that asks for `resamples`."""
     term_degree: int = 50
     """The degree of a polynomial, or the factors multiplied in one term of a formula."""
     table_columns: int = 20_000

@@ -21,6 +21,7 @@ WarningCode = Literal[
     "method_changed",
     "overdispersed",
     "rows_dropped",
+    "taken_as_counts",
     "unbounded",
     "undefined",
     "unseen_level",

@@ -1,5 +1,5 @@
 """The `/distributions` routes."""
 
-from galton.api.distributions import evaluation
+from galton.api.distributions import evaluation, fitting
 
-ROUTERS = [evaluation.router]
+ROUTERS = [evaluation.router, fitting.router]

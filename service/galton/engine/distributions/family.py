@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from galton.engine.distributions.fitting.recipe import Recipe
 from galton.engine.distributions.tails import Formula, Tails
 
 LARGEST_COUNT = 2.0**53
@@ -71,6 +72,7 @@ class Family:
     """One draw for each set of parameters from a NumPy generator, where the quantile function is slow."""
     recurrence: Formula | None = None
     """mass(0), a and b, if mass(k) = mass(k - 1) * (a + b/k)."""
+    fitting: Recipe = field(default_factory=Recipe)
 
     def admits(self, *parameters: Any) -> Any:
         """Whether these are the parameters of a member."""

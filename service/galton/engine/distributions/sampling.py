@@ -62,7 +62,9 @@ def _table(distribution: Distribution, rising: bool) -> "CubicTable | _StepTable
     if (values := distribution.atoms(_MOST_STEPS)) is not None:
         return _StepTable.of(distribution, values)
     if isinstance(distribution, Mixture) and not rising:
-        return CubicTable.of(distribution.by_component, lambda p: distribution.by_component(1 - p), distribution.support)
+        return CubicTable.of(
+            distribution.by_component, lambda p: distribution.by_component(1 - p), distribution.support
+        )
     if distribution.discrete and not isinstance(distribution, Mixture):
         return _RoundedTable.of(distribution)
     return CubicTable.of(distribution.quantile, distribution.upper_quantile, distribution.support)

@@ -1,6 +1,7 @@
 """Continuous families between two ends."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,10 @@ from scipy import special
 from galton.engine.distributions.families.matching import line, shape_and_line, two_shapes
 from galton.engine.distributions.families.standard import times_exp
 from galton.engine.distributions.family import POSITIVE, REAL, Constraint, Family
+from galton.engine.distributions.fitting.observed import Observed
+from galton.engine.distributions.fitting.recipe import Recipe
+from galton.engine.distributions.fitting.sample import Sample
+from galton.engine.distributions.fitting.triangle import best_triangle
 from galton.engine.distributions.special import beta
 from galton.engine.distributions.tails import Formula, Tail, Tails, log_ratio, logarithm
 from galton.engine.roots import find_root
@@ -39,6 +44,29 @@ def _ends_from_quantiles(p: Any, x: Any) -> tuple[float, float]:
     return low, low + width
 
 
+def _between_extremes(width: Formula, mean_log_slope: Formula) -> Recipe:
+    """For a family that is uniform on some scale: `width` is that of its support there."""
+
+    def sufficient(x: Observed) -> Formula:
+        rest = mean_log_slope(x)
+        return lambda low, high: np.where(
+            (low <= x.lowest) & (x.highest <= high), rest - np.log(width(low, high)), -np.inf
+        )
+
+    def faces(sample: Sample, fixed: Mapping[str, float]) -> list[dict[str, float]]:
+        low, high = {"low": sample.lowest}, {"high": sample.highest}
+        return [low, high, low | high]
+
+    return Recipe(
+        solve=lambda x: (x.lowest, x.highest),
+        sufficient=sufficient,
+        lower_end="low",
+        upper_end="high",
+        faces=faces,
+        log_prior=lambda low, high: -np.log(width(low, high)),
+    )
+
+
 UNIFORM = Family(
     name="uniform",
     parameters={"low": REAL, "high": REAL},
@@ -55,6 +83,7 @@ UNIFORM = Family(
     sd=lambda low, high: (high - low) / math.sqrt(12),
     from_moments=lambda mean, sd: (mean - math.sqrt(3) * sd, mean + math.sqrt(3) * sd),
     from_quantiles=_ends_from_quantiles,
+    fitting=_between_extremes(lambda low, high: high - low, lambda x: 0),
 )
 
 
@@ -94,6 +123,7 @@ LOGUNIFORM = Family(
     sd=lambda low, high: _loguniform_mean(low, high) * _loguniform_variation(log_ratio(high, low)),
     from_moments=_loguniform_from_moments,
     from_quantiles=lambda p, x: tuple(x[0] * np.exp(_ends_from_quantiles(p, np.log(x / x[0])))),
+    fitting=_between_extremes(lambda low, high: log_ratio(high, low), lambda x: -x.logs.mean),
 )
 
 
@@ -104,6 +134,13 @@ def _beta_sd(a: Any, b: Any) -> Any:
 def _beta_from_moments(mean: float, sd: float) -> tuple[float, float]:
     total = mean / sd * (1 - mean) / sd - 1
     return mean * total, (1 - mean) * total
+
+
+def _beta_sufficient(x: Observed) -> Formula:
+    """As offsets from the density at the mean, which do not cancel when the shapes are large."""
+    mean = x.mean
+    gap_above = -x.average(np.log1p((mean - x.values) / (1 - mean))) + x.average(mean - x.values) / (1 - mean)
+    return lambda a, b: beta.log_density(mean, 1 - mean, a, b) - (a - 1) * x.log_gap - (b - 1) * gap_above
 
 
 BETA = Family(
@@ -120,6 +157,7 @@ BETA = Family(
     from_moments=_beta_from_moments,
     from_quantiles=lambda p, x: two_shapes(lambda x, a, b: beta.logit(x, 1 - x, a, b), p, x),
     draw=np.random.Generator.beta,
+    fitting=Recipe(sufficient=_beta_sufficient),
 )
 
 
@@ -135,6 +173,32 @@ def _pert_shapes(low: Any, mode: Any, high: Any) -> tuple[Any, Any]:
 def _three_points(family: Family, p: Any, x: Any) -> tuple[float, float, float]:
     mode, low, width = shape_and_line(lambda p, mode: family.quantile(p, 0.0, mode, 1.0), np.linspace(0, 1, 9), p, x)
     return low, low + mode * width, low + width
+
+
+def _three_point_recipe(skewness: Formula, **more: Any) -> Recipe:
+    """`skewness` is a function of the shares of the range before and after the mode."""
+    below, share, above = (grid.ravel() for grid in np.meshgrid([0.01, 0.1], np.linspace(0.1, 0.9, 5), [0.01, 0.1]))
+
+    def start(x: Observed) -> tuple[Any, Any, Any]:
+        span = x.highest - x.lowest
+        return x.lowest - below * span, x.lowest + share * span, x.highest + above * span
+
+    return Recipe(
+        start=start,
+        lower_end="low",
+        upper_end="high",
+        faces=lambda sample, fixed: [
+            {"mode": fixed.get(end, extreme), end: extreme}
+            for end, extreme in (("low", sample.lowest), ("high", sample.highest))
+        ],
+        log_prior=lambda low, mode, high: -2 * np.log(high - low),
+        shape_moment=(3, lambda low, mode, high: skewness(*_shares(mode, low, mode, high))),
+        **more,
+    )
+
+
+def _pert_skewness(before: Any, after: Any) -> Any:
+    return (after - before) * np.sqrt(7 / (5 + 16 * before * after))
 
 
 PERT: Family = Family(
@@ -156,6 +220,7 @@ PERT: Family = Family(
     sd=lambda low, mode, high: (high - low) * _beta_sd(*_pert_shapes(low, mode, high)),
     from_quantiles=lambda p, x: _three_points(PERT, p, x),
     draw=lambda generator, low, mode, high: low + (high - low) * generator.beta(*_pert_shapes(low, mode, high)),
+    fitting=_three_point_recipe(_pert_skewness),
 )
 
 
@@ -188,6 +253,10 @@ def _triangular_at_shares(p: Any, q: Any, low: Any, mode: Any, high: Any) -> Any
     return _between(below, above, low, high)
 
 
+def _triangular_skewness(before: Any, after: Any) -> Any:
+    return math.sqrt(2) / 5 * (after - before) * (2 + before * after) / (1 - before * after) ** 1.5
+
+
 TRIANGULAR: Family = Family(
     name="triangular",
     parameters=_THREE_POINTS,
@@ -198,10 +267,14 @@ TRIANGULAR: Family = Family(
     support_words="low <= x <= high",
     log_density=_triangular_log_density,
     tails=_tails(
-        _triangular_cdf, _mirrored(_triangular_cdf), _triangular_at_shares, (_triangular_logcdf, _mirrored(_triangular_logcdf))
+        _triangular_cdf,
+        _mirrored(_triangular_cdf),
+        _triangular_at_shares,
+        (_triangular_logcdf, _mirrored(_triangular_logcdf)),
     ),
     mean=lambda low, mode, high: mode + ((low - mode) + (high - mode)) / 3,
     sd=lambda low, mode, high: np.hypot(high - low, np.hypot(mode - low, high - mode)) / 6,
     from_quantiles=lambda p, x: _three_points(TRIANGULAR, p, x),
     corner=lambda low, mode, high: mode,
+    fitting=_three_point_recipe(_triangular_skewness, solve=best_triangle, solves_fixed=True, kinked=True),
 )

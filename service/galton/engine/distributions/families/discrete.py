@@ -7,6 +7,8 @@ import numpy as np
 from scipy import special
 
 from galton.engine.distributions.family import COUNT, LARGEST_COUNT, POSITIVE, PROBABILITY, Constraint, Domain, Family
+from galton.engine.distributions.fitting.observed import Observed
+from galton.engine.distributions.fitting.recipe import Recipe
 from galton.engine.distributions.special import beta, gamma, hypergeometric
 from galton.engine.distributions.special.terms import log_binomial_term, log_poisson_term
 from galton.engine.distributions.steps import first_whole, just_over, just_under
@@ -79,7 +81,20 @@ DISCRETE_UNIFORM = _counts(
     mean=lambda low, high: (low + high) / 2,
     sd=lambda low, high: np.sqrt((high - low) * (high - low + 2) / 12),
     from_moments=_discrete_uniform_from_moments,
+    fitting=Recipe(
+        solve=lambda x: (x.lowest, x.highest),
+        lower_end="low",
+        upper_end="high",
+        kinked=True,
+        log_prior=lambda low, high: -np.log(high - low + 1),
+    ),
 )
+
+
+def _chance_limits(x: Observed, trials: float, levels: Any) -> Any:
+    """Jeffreys's limits, like the other pivots here. They cover as stated on average, where "exact" ones cover more."""
+    return special.betaincinv(x.n * x.mean + 0.5, x.n * (trials - x.mean) + 0.5, levels)
+
 
 BERNOULLI = _counts(
     name="bernoulli",
@@ -94,6 +109,7 @@ BERNOULLI = _counts(
     mean=lambda p: p,
     sd=lambda p: np.sqrt(p * (1 - p)),
     from_moments=lambda mean, sd: (mean,),
+    fitting=Recipe(solve=lambda x: (x.mean,), pivot=lambda x, levels: (_chance_limits(x, 1, levels),)),
 )
 
 
@@ -117,6 +133,11 @@ BINOMIAL = _counts(
     from_moments=_binomial_from_moments,
     draw=lambda generator, n, p: generator.binomial(n.astype(np.int64), p),
     recurrence=lambda n, p: (np.exp(n * np.log1p(-p)), np.divide(p, p - 1), np.divide((n + 1) * p, 1 - p)),
+    fitting=Recipe(
+        solve=lambda x, n: (n, x.mean / n),
+        pivot=lambda x, levels, n: (n, _chance_limits(x, n, levels)),
+        given={"n": None},
+    ),
 )
 
 POISSON = _counts(
@@ -134,6 +155,9 @@ POISSON = _counts(
     from_moments=lambda mean, sd: (mean,),
     draw=np.random.Generator.poisson,
     recurrence=lambda rate: (np.exp(-rate), 0, rate),
+    fitting=Recipe(
+        solve=lambda x: (x.mean,), pivot=lambda x, levels: (special.gammaincinv(x.n * x.mean + 0.5, levels) / x.n,)
+    ),
 )
 
 
@@ -172,6 +196,12 @@ NEGATIVE_BINOMIAL = _counts(
     from_moments=lambda mean, sd: (np.divide(mean * mean, sd * sd - mean), mean),
     draw=_negative_binomial_draw,
     recurrence=_negative_binomial_recurrence,
+    fitting=Recipe(
+        start=lambda x: (x.mean / max(x.sd**2 / x.mean - 1, 0.05), x.mean),
+        faces=lambda sample, fixed: [{"mean": 0}] if "size" in fixed else [],
+        limits={"size": "the poisson family"},
+        log_prior=lambda size, mean: -np.log(size + mean),
+    ),
 )
 
 GEOMETRIC = _counts(
@@ -190,6 +220,10 @@ GEOMETRIC = _counts(
     mean=lambda p: (1 - p) / p,
     sd=lambda p: np.sqrt(1 - p) / p,
     from_moments=lambda mean, sd: (np.divide(1, 1 + mean),),
+    fitting=Recipe(
+        solve=lambda x: (1 / (1 + x.mean),),
+        pivot=lambda x, levels: (special.betaincinv(x.n, x.n * x.mean + 0.5, levels),),
+    ),
 )
 
 
@@ -203,6 +237,10 @@ def _hypergeometric_draw(generator: np.random.Generator, population: Any, succes
     small = population < 1e9
     urn = np.where(small, [successes, population - successes, draws], 0).astype(np.int64)
     return np.where(small, generator.hypergeometric(*urn), np.nan)
+
+
+def _hypergeometric_start(x: Observed, population: float, draws: float) -> tuple[Any, Any, Any]:
+    return population, np.clip(np.rint(population * x.mean / draws), x.highest, population - draws + x.lowest), draws
 
 
 HYPERGEOMETRIC = _counts(
@@ -231,4 +269,10 @@ HYPERGEOMETRIC = _counts(
     mean=lambda population, successes, draws: draws * successes / np.maximum(population, 1),
     sd=_hypergeometric_sd,
     draw=_hypergeometric_draw,
+    fitting=Recipe(
+        start=_hypergeometric_start,
+        given={"population": None, "draws": None},
+        reach=lambda fixed: (0, min(fixed["draws"], fixed.get("successes", math.inf))),
+        kinked=True,
+    ),
 )

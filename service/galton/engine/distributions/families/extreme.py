@@ -1,6 +1,7 @@
 """Families for maxima, and for excesses over a threshold. A shape above 0 makes the upper tail heavy."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,10 @@ from galton.engine.distributions.families import standard
 from galton.engine.distributions.families.matching import shape_and_line, shifted_to
 from galton.engine.distributions.families.standard import LOCATION_AND_SCALE, shifted, whole_line
 from galton.engine.distributions.family import REAL, Family
-from galton.engine.distributions.special.log_gamma import power_mean_slope, power_variation_slope
+from galton.engine.distributions.fitting.observed import Observed
+from galton.engine.distributions.fitting.recipe import Recipe
+from galton.engine.distributions.fitting.sample import Sample
+from galton.engine.distributions.special.log_gamma import power_mean_slope, power_skewness, power_variation_slope
 from galton.engine.distributions.tails import Formula, Tails, patched
 
 _WITH_SHAPE = {**LOCATION_AND_SCALE, "shape": REAL}
@@ -73,6 +77,31 @@ def _gev_log_density(x: Any, location: Any, scale: Any, shape: Any) -> Any:
     return np.where(z == -np.inf, z, -_decay(z, shape) - np.exp(-z) - np.log(scale))
 
 
+_LIKELY_SHAPES = np.array([-0.7, -0.45, -0.25, -0.1, -0.01, 0.1, 0.25, 0.45, 0.7, 1.2, 2])
+
+
+def _gev_starts(x: Observed) -> tuple[Any, Any, Any]:
+    """Through a quartile and the extreme on the bounded side, so that the support holds every value."""
+    heavy, edge = _LIKELY_SHAPES > 0, 0.5 / x.n
+    z = _bent(
+        standard.GUMBEL.lower.inverse(np.where(heavy, [[edge], [0.75]], [[0.25], [1 - edge]])), 0, 1, _LIKELY_SHAPES
+    )
+    lower, upper = x.quantile(np.where(heavy, [[0], [0.75]], [[0.25], [1]]))
+    scale = (upper - lower) / (z[1] - z[0])
+    return lower - scale * z[0], scale, _LIKELY_SHAPES
+
+
+def _reversed_exponential(sample: Sample, fixed: Mapping[str, float]) -> list[dict[str, float]]:
+    """The best member with a shape of -1, which ends at the highest value."""
+    middle = sample.stand_ins(-math.inf, math.inf).mean
+    location = fixed.get("location", sample.highest - fixed["scale"] if "scale" in fixed else middle)
+    return [{"location": location, **_ending_at(sample.highest, location)}]
+
+
+def _ending_at(end: float, location: float) -> dict[str, float]:
+    return {"scale": np.nextafter(end - location, np.inf), "shape": -1}
+
+
 GEV = Family(
     name="gev",
     parameters=_WITH_SHAPE,
@@ -92,7 +121,21 @@ GEV = Family(
         shape < 0.5, scale * special.gamma(1 - shape) * power_variation_slope(shape), np.inf
     ),
     from_quantiles=_bent_to(standard.GUMBEL),
+    fitting=Recipe(
+        start=_gev_starts,
+        reach=lambda fixed: whole_line(),
+        floors={"shape": -1},
+        faces=_reversed_exponential,
+        shape_moment=(3, lambda location, scale, shape: power_skewness(shape)),
+    ),
 )
+
+
+def _generalized_pareto_starts(x: Observed, location: float) -> tuple[Any, Any, Any]:
+    typical = (x.median if x.median > location else x.mean) - location
+    holding_all = -_LIKELY_SHAPES * (x.highest - location) * 1.02
+    return location, np.maximum(typical / _bent(math.log(2), 0, 1, _LIKELY_SHAPES), holding_all), _LIKELY_SHAPES
+
 
 GENERALIZED_PARETO = Family(
     name="generalized_pareto",
@@ -108,4 +151,12 @@ GENERALIZED_PARETO = Family(
     mean=lambda location, scale, shape: location + scale / np.maximum(1 - shape, 0),
     sd=lambda location, scale, shape: scale / np.abs(1 - shape) / np.sqrt(np.maximum(1 - 2 * shape, 0)),
     from_quantiles=_bent_to(standard.EXPONENTIAL),
+    fitting=Recipe(
+        start=_generalized_pareto_starts,
+        given={"location": 0.0},
+        reach=lambda fixed: (fixed["location"], math.inf),
+        takes_its_ends=True,
+        floors={"shape": -1},
+        faces=lambda sample, fixed: [_ending_at(sample.highest, fixed["location"])],
+    ),
 )

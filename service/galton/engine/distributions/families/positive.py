@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from galton.engine.distributions.special.terms import LOG_ROOT_TWO_PI
 from galton.engine.distributions.families import standard
 from galton.engine.distributions.families.matching import SHAPES, exponentiated_to, line, root_among, two_shapes
 from galton.engine.distributions.families.standard import exponentiated, from_zero
 from galton.engine.distributions.family import POSITIVE, REAL, Family
+from galton.engine.distributions.fitting.observed import Observed
+from galton.engine.distributions.fitting.recipe import Recipe
 from galton.engine.distributions.special import beta, gamma
 from galton.engine.distributions.special.log_gamma import power_variation_slope
+from galton.engine.distributions.special.terms import LOG_ROOT_TWO_PI
 from galton.engine.distributions.tails import Formula, log_ratio, patched
 from galton.engine.roots import find_root
 
@@ -31,6 +33,12 @@ EXPONENTIAL = Family(
     sd=lambda rate: 1 / rate,
     from_moments=lambda mean, sd: (np.divide(1, mean),),
     from_quantiles=lambda p, x: tuple(-np.log1p(-p) / x),
+    fitting=Recipe(
+        solve=lambda x: (1 / x.mean,),
+        sufficient=lambda x: lambda rate: np.log(rate) - rate * x.mean,
+        pivot=lambda x, levels: (special.gammaincinv(x.n, levels) / x.n / x.mean,),
+        takes_its_ends=True,
+    ),
 )
 
 
@@ -60,6 +68,11 @@ LOGNORMAL = Family(
     sd=lambda meanlog, sdlog: np.exp(meanlog + sdlog * sdlog) * sdlog * np.sqrt(special.exprel(-sdlog * sdlog)),
     from_moments=_lognormal_from_moments,
     from_quantiles=lambda p, x: line(special.ndtri(p), np.log(x)),
+    fitting=Recipe(
+        solve=lambda x: (x.logs.mean, x.logs.sd),
+        sufficient=lambda x: lambda *parameters: standard.normal_sufficient(x.logs)(*parameters) - x.logs.mean,
+        pivot=lambda x, levels: standard.normal_limits(x.logs, levels),
+    ),
 )
 
 
@@ -68,6 +81,26 @@ def _gamma_from_quantiles(p: Any, x: Any) -> tuple[float, float]:
     spread = log_ratio(x[1], x[0])
     shape = root_among(SHAPES, lambda shape: np.log(log_ratio(quantile(p[1], shape), quantile(p[0], shape)) / spread))
     return shape, quantile(p[1], shape) / x[1]
+
+
+def _gamma_log_gap(shape: Any) -> Any:
+    """log(shape) - digamma(shape), by its series where that cancels."""
+    return patched(
+        np.log(shape) - special.digamma(shape),
+        shape > 300,
+        lambda a: (1 + (1 - 0.1 / a / a) / (6 * a)) / (2 * a),
+        shape,
+    )
+
+
+def _gamma_estimates(x: Observed) -> tuple[Any, Any]:
+    gap = x.log_gap
+    shape = find_root(lambda shape: gap * shape - _gamma_log_gap(shape) * shape, 0.49 / gap, 1 / gap)
+    return shape, shape / x.mean
+
+
+def _gamma_sufficient(x: Observed) -> Formula:
+    return lambda shape, rate: gamma.log_density(x.mean * rate, shape) + np.log(rate) - (shape - 1) * x.log_gap
 
 
 GAMMA = Family(
@@ -86,6 +119,7 @@ GAMMA = Family(
     from_moments=lambda mean, sd: (np.square(mean / sd), mean / sd / sd),
     from_quantiles=_gamma_from_quantiles,
     draw=lambda generator, shape, rate: generator.standard_gamma(shape) / rate,
+    fitting=Recipe(solve=_gamma_estimates, sufficient=_gamma_sufficient),
 )
 
 CHI_SQUARED = Family(
@@ -102,6 +136,9 @@ CHI_SQUARED = Family(
     from_moments=lambda mean, sd: (mean,),
     from_quantiles=lambda p, x: (root_among(SHAPES, lambda df: 2 * gamma.TAILS.lower.inverse(p[0], df / 2) - x[0]),),
     draw=np.random.Generator.chisquare,
+    fitting=Recipe(
+        start=lambda x: (1 + np.exp(x.logs.mean),), sufficient=lambda x: lambda df: _gamma_sufficient(x)(df / 2, 0.5)
+    ),
 )
 
 
@@ -125,6 +162,12 @@ def _weibull_from_moments(mean: float, sd: float) -> tuple[float, float]:
     return shape, mean / special.gamma(1 + 1 / shape)
 
 
+def _from_logs(x: Observed, mean: float, sd: float) -> tuple[Any, Any]:
+    """The shape and scale at which shape * log(x / scale) has this mean and sd."""
+    shape = sd / x.logs.sd
+    return shape, np.exp(x.logs.mean - mean / shape)
+
+
 WEIBULL = Family(
     name="weibull",
     parameters=_SHAPE_AND_SCALE,
@@ -138,6 +181,7 @@ WEIBULL = Family(
     sd=lambda shape, scale: scale * special.gamma(1 + 1 / shape) * _weibull_variation(shape),
     from_moments=_weibull_from_moments,
     from_quantiles=exponentiated_to(standard.GUMBEL_OF_MINIMA),
+    fitting=Recipe(start=lambda x: _from_logs(x, -np.euler_gamma, math.pi / math.sqrt(6))),
 )
 
 
@@ -169,6 +213,7 @@ LOGLOGISTIC = Family(
     sd=lambda shape, scale: _loglogistic_mean(shape, scale) * _loglogistic_variation(shape),
     from_moments=_loglogistic_from_moments,
     from_quantiles=exponentiated_to(standard.LOGISTIC),
+    fitting=Recipe(start=lambda x: _from_logs(x, 0, math.pi / math.sqrt(3))),
 )
 
 
@@ -177,7 +222,7 @@ def _pareto_from_moments(mean: float, sd: float) -> tuple[float, float]:
     return shape, mean * (1 - 1 / shape)
 
 
-PARETO = Family(
+PARETO: Family = Family(
     name="pareto",
     parameters=_SHAPE_AND_SCALE,
     example=(3, 1),
@@ -190,6 +235,12 @@ PARETO = Family(
     sd=lambda shape, scale: scale / np.abs(shape - 1) * np.sqrt(shape / np.maximum(shape - 2, 0)),
     from_moments=_pareto_from_moments,
     from_quantiles=exponentiated_to(standard.EXPONENTIAL),
+    fitting=Recipe(
+        solve=lambda x: (1 / x.log_excess, x.lowest),
+        sufficient=lambda x: lambda shape, scale: PARETO.logpdf(x.lowest, shape, scale) - (shape + 1) * x.log_excess,
+        lower_end="scale",
+        faces=lambda sample, fixed: [{"scale": sample.lowest}],
+    ),
 )
 
 
@@ -233,4 +284,9 @@ F = Family(
         lambda x, df1, df2: beta.logit(*_f_as_beta(x, df1, df2), df1 / 2, df2 / 2), p, x
     ),
     draw=np.random.Generator.f,
+    fitting=Recipe(
+        start=lambda x: tuple(grid.ravel() for grid in np.meshgrid(*[np.geomspace(0.3, 3000, 7)] * 2)),
+        limits={"df1": "a gamma distribution of 1/x", "df2": "a gamma distribution"},
+        log_prior=lambda df1, df2: -np.log1p(df1 / 10) - np.log1p(df2 / 10),
+    ),
 )

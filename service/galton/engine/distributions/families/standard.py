@@ -7,7 +7,9 @@ import numpy as np
 from scipy import special
 
 from galton.engine.distributions.family import POSITIVE, REAL
-from galton.engine.distributions.tails import Tail, Tails, log_complement, log_ratio
+from galton.engine.distributions.fitting.observed import Observed
+from galton.engine.distributions.special.terms import LOG_ROOT_TWO_PI
+from galton.engine.distributions.tails import Formula, Tail, Tails, log_complement, log_ratio
 
 LOCATION_AND_SCALE = {"location": REAL, "scale": POSITIVE}
 
@@ -38,6 +40,18 @@ def times_exp(factor: Any, power: Any) -> Any:
     """factor * exp(power), also where exp(power) alone would overflow."""
     half = np.exp(power / 2)
     return factor * half * half
+
+
+def normal_sufficient(x: Observed) -> Formula:
+    return lambda mean, sd: (
+        (np.square((x.mean - mean) / sd) + np.square(x.sd / sd)) * -0.5 - np.log(sd) - LOG_ROOT_TWO_PI
+    )
+
+
+def normal_limits(x: Observed, levels: Any) -> tuple[Any, Any]:
+    """By Student's t for the mean, and by chi-squared for the sd."""
+    df = x.n - 1
+    return x.mean + x.sd / math.sqrt(df) * special.stdtrit(df, levels), x.sd * np.sqrt(x.n / special.chdtri(df, levels))
 
 
 def _cauchy_cdf(z: Any) -> Any:

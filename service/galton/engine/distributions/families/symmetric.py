@@ -4,13 +4,23 @@ import math
 from typing import Any
 
 import numpy as np
+from scipy import special
 
-from galton.engine.distributions.special.terms import LOG_ROOT_TWO_PI
 from galton.engine.distributions.families import standard
 from galton.engine.distributions.families.matching import SHAPES, shape_and_line, shifted_to
-from galton.engine.distributions.families.standard import LOCATION_AND_SCALE, shifted, whole_line
+from galton.engine.distributions.families.standard import (
+    LOCATION_AND_SCALE,
+    normal_limits,
+    normal_sufficient,
+    shifted,
+    whole_line,
+)
 from galton.engine.distributions.family import POSITIVE, REAL, Family
+from galton.engine.distributions.fitting.observed import Observed
+from galton.engine.distributions.fitting.recipe import Recipe
 from galton.engine.distributions.special import student
+from galton.engine.distributions.special.terms import LOG_ROOT_TWO_PI
+from galton.engine.distributions.tails import Formula
 
 NORMAL = Family(
     name="normal",
@@ -25,7 +35,12 @@ NORMAL = Family(
     sd=lambda mean, sd: sd,
     from_moments=lambda mean, sd: (mean, sd),
     from_quantiles=shifted_to(standard.NORMAL),
+    fitting=Recipe(solve=lambda x: (x.mean, x.sd), sufficient=normal_sufficient, pivot=normal_limits),
 )
+
+
+_LIKELY_DF = np.array([0.5, 1, 2, 3, 5, 8, 16, 50])
+
 
 STUDENT_T = Family(
     name="student_t",
@@ -45,6 +60,12 @@ STUDENT_T = Family(
     sd=lambda df, location, scale: scale * np.sqrt(df / np.maximum(df - 2, 0)),
     from_quantiles=lambda p, x: shape_and_line(student.TAILS.lower.inverse, SHAPES, p, x),
     draw=lambda generator, df, location, scale: location + scale * generator.standard_t(df),
+    fitting=Recipe(
+        start=lambda x: (_LIKELY_DF, x.median, x.spread / special.stdtrit(_LIKELY_DF, 0.75)),
+        limits={"df": "the normal family"},
+        log_prior=lambda df, location, scale: -np.log1p(df / 10),
+        shape_moment=(4, lambda df, location, scale: 3 + 6 / np.maximum(df - 4, 0)),
+    ),
 )
 
 
@@ -68,6 +89,24 @@ LOGISTIC = Family(
     from_quantiles=shifted_to(standard.LOGISTIC),
 )
 
+
+def _laplace_estimates(x: Observed) -> tuple[Any, Any]:
+    return x.median, x.average(np.abs(x.values - x.median[..., None]))
+
+
+def _laplace_sufficient(x: Observed) -> Formula:
+    """The mean distance from any location, by running sums."""
+    shares = (x.values - x.median) * (np.diff(x.cumulative) / x.n)
+    running = np.append(0, np.cumsum(shares))
+
+    def mean_log_density(location: Any, scale: Any) -> Any:
+        below = x.values.searchsorted(location)
+        distance = (location - x.median) * (2 * x.cumulative[below] / x.n - 1) + running[-1] - 2 * running[below]
+        return -distance / scale - np.log(2 * scale)
+
+    return mean_log_density
+
+
 LAPLACE = Family(
     name="laplace",
     parameters=LOCATION_AND_SCALE,
@@ -82,6 +121,7 @@ LAPLACE = Family(
     from_moments=lambda mean, sd: (mean, sd / math.sqrt(2)),
     from_quantiles=shifted_to(standard.LAPLACE),
     corner=lambda location, scale: location,
+    fitting=Recipe(solve=_laplace_estimates, sufficient=_laplace_sufficient, kinked=True),
 )
 
 CAUCHY = Family(
@@ -96,4 +136,5 @@ CAUCHY = Family(
     mean=lambda location, scale: math.nan,
     sd=lambda location, scale: math.nan,
     from_quantiles=shifted_to(standard.CAUCHY),
+    fitting=Recipe(start=lambda x: (x.quantile(np.linspace(0.1, 0.9, 9)), x.spread)),
 )

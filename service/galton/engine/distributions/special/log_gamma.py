@@ -27,3 +27,16 @@ def power_variation_slope(z: Any) -> Any:
     plain = (special.gammaln(1 - 2 * z) - 2 * special.gammaln(1 - z)) / np.square(z)
     curvature = np.where(np.abs(z) < _SERIES_WITHIN, _series(z, _COEFFICIENTS * (2.0**_POWERS - 2)), plain)
     return np.sqrt(curvature * special.exprel(curvature * np.square(z)))
+
+
+def power_skewness(z: Any) -> Any:
+    """The skewness of E^-z / z. It is infinite from 1/3 on."""
+    second, third = (
+        np.where(
+            np.abs(z) < _SERIES_WITHIN / 2,
+            np.square(z) * _series(z, _COEFFICIENTS * (order**_POWERS - order)),
+            special.gammaln(1 - order * z) - order * special.gammaln(1 - z),
+        )
+        for order in (2.0, 3.0)
+    )
+    return np.where(z < 1 / 3, np.sign(z) * (np.expm1(third) - 3 * np.expm1(second)) / np.expm1(second) ** 1.5, np.inf)

@@ -1,0 +1,1 @@
+"""Fitting families to data: estimates, their intervals, goodness of fit, and ranking."""

@@ -1,0 +1,74 @@
+"""Coordinates for the estimated parameters: unbounded, free of units, and 0 at an origin of choice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from galton.engine.distributions.fitting.recipe import Parameters
+
+
+@dataclass(frozen=True)
+class Coordinate:
+    """A shift when the parameter has no bound, the log of its distance from one, or a logit between two."""
+
+    index: int
+    low: Any
+    high: Any
+    origin: Any
+    unit: Any = 1.0
+    whole: bool = False
+
+    def value(self, position: Any) -> Any:
+        if self.high is None:
+            if self.low is None:
+                return self.origin + self.unit * position
+            return self.low + (self.origin - self.low) * np.exp(position)
+        if self.low is None:
+            return self.high - (self.high - self.origin) * np.exp(position)
+        return self.low + (self.high - self.low) * special.expit(position + self._log_gaps(self.origin, -1))
+
+    def position(self, value: Any) -> Any:
+        """The inverse of `value`, for a parameter that has a lower bound."""
+        return self._log_gaps(value, -1) - self._log_gaps(self.origin, -1)
+
+    def log_slope(self, position: Any) -> Any:
+        """The log of the derivative of `value`, up to a constant."""
+        if self.low is None and self.high is None:
+            return 0.0
+        return position if self.low is None or self.high is None else self._log_gaps(self.value(position), 1)
+
+    def _log_gaps(self, value: Any, sign: int) -> Any:
+        return np.log(value - self.low) + (0 if self.high is None else sign * np.log(self.high - value))
+
+
+@dataclass(frozen=True)
+class Chart:
+    held: Parameters
+    """All the parameters. Only those without a coordinate are read."""
+    coordinates: Sequence[Coordinate]
+
+    def __call__(self, positions: Any) -> Parameters:
+        """The parameters at these positions, which have one coordinate in each row."""
+        parameters = list(self.held)
+        for row, coordinate in enumerate(self.coordinates):
+            value = coordinate.value(positions[row])
+            parameters[coordinate.index] = np.rint(value) if coordinate.whole else value
+        return parameters
+
+    def moved(self, positions: Any) -> "Chart":
+        """The same chart with its origin at these positions."""
+        moved = [replace(one, origin=one.value(positions[row])) for row, one in enumerate(self.coordinates)]
+        return Chart(self.held, moved)
+
+    def row(self, row: int) -> "Chart":
+        """One of the charts that were made for several starts."""
+
+        def pick(value: Any) -> Any:
+            return value[row, 0] if np.ndim(value) else value
+
+        return Chart(
+            self.held, [replace(one, origin=pick(one.origin), unit=pick(one.unit)) for one in self.coordinates]
+        )

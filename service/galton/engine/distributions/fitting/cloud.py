@@ -1,0 +1,124 @@
+"""Intervals from the integrated likelihood, for when it is far from a parabola or ends at a cliff.
+
+With the weight that is flat in location and in the log of scale, these intervals are exact in a location-scale
+family, regular or not (Fisher 1934; Lawless 1972). The integral is a fixed lattice of weighted points, moved and
+stretched until it covers the likelihood.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import special
+
+from galton.engine.distributions.fitting.chart import Chart
+from galton.engine.distributions.fitting.likelihood import Likelihood
+from galton.engine.distributions.fitting.recipe import Parameters
+from galton.engine.distributions.fitting.region import Outline
+from galton.engine.distributions.tails import Formula
+from galton.engine.job import checkpoint
+from galton.engine.shapes import Floats, Matrix
+
+# Sizes of Korobov lattices, with their multipliers.
+_PILOT, _USUAL, _LARGE = (251, 37), (1021, 467), (8191, 1724)
+_MOST_PILOTS = 16
+_LATTICE_DF = 4
+_GOOD_SHARE = 0.4
+_ENOUGH_POINTS, _FEWEST_POINTS = 200, 40
+_NEGLIGIBLE = 1e-5
+
+
+@dataclass(frozen=True)
+class Cloud:
+    chart: Chart
+    axes: Matrix
+    confidence: float
+    distances: Matrix
+    """Its points, along the axes."""
+    parameters: Parameters
+    weights: Floats
+    slides: bool
+    """Whether an interval that would leave out its estimate moves over to it. On whole numbers it only stretches."""
+
+    def ends(self, formula: Formula, at: Matrix, estimates: Floats) -> Matrix:
+        values, level = formula(at, *self.parameters), self.confidence
+        below = np.full(len(at), (1 - level) / 2)
+        if self.slides:
+            under, over = ((side * (values - estimates[:, None]) > 0) @ self.weights for side in (-1, 1))
+            below = np.clip(below, under - level, 1 - over)
+        return _quantiles(values, self.weights, below[:, None] + [0, level])
+
+    def outline(self) -> Outline:
+        scores = np.array([-2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5])
+        levels = np.tile(special.ndtr(scores), (len(self.axes), 1))
+        return Outline(self.chart, self.axes, scores, _quantiles(self.distances, self.weights, levels))
+
+
+def settle_cloud(likelihood: Likelihood, chart: Chart, axes: Matrix, confidence: float) -> Cloud | None:
+    """None if the likelihood stretches out too far to be integrated."""
+    size = _PILOT
+    for _ in range(_MOST_PILOTS):
+        distances, log_weights = _weigh(likelihood, chart, axes, size)
+        if not np.isfinite(log_weights.max()):
+            axes = axes / 4
+            continue
+        weights = tempered = _normalized(log_weights)
+        while _effective(tempered) < min(12, np.count_nonzero(tempered) / 2):
+            tempered = _normalized(log_weights := log_weights / 2)
+        centre = distances @ tempered
+        scatter = (distances - centre[:, None]) * np.sqrt(tempered)
+        reshaping = np.linalg.cholesky(0.8 * scatter @ scatter.T + 0.002 * np.eye(len(axes)))
+        chart, axes = chart.moved(axes @ centre), axes @ reshaping
+        is_still = np.abs(centre).max() < 0.5 and np.abs(np.log(reshaping.diagonal())).max() < 0.3
+        if is_still or _effective(weights) > _GOOD_SHARE * weights.size:
+            break
+    for size, wanted in (_USUAL, _ENOUGH_POINTS), (_LARGE, _FEWEST_POINTS):
+        distances, log_weights = _weigh(likelihood, chart, axes, size)
+        if _effective(weights := _normalized(log_weights)) > wanted:
+            kept = weights > _NEGLIGIBLE * _USUAL[0] / weights.size
+            distances, weights = distances[:, kept], weights[kept] / weights[kept].sum()
+            slides = likelihood.family.kind == "continuous"
+            return Cloud(chart, axes, confidence, distances, chart(axes @ distances), weights, slides)
+    return None
+
+
+def _weigh(likelihood: Likelihood, chart: Chart, axes: Matrix, size: tuple[int, int]) -> tuple[Matrix, Floats]:
+    checkpoint()
+    family, (distances, log_density) = likelihood.family, _lattice(len(axes), *size)
+    positions = axes @ distances
+    parameters, domains = chart(positions), list(family.parameters.values())
+    logs = likelihood(parameters) - log_density
+    for coordinate, position in zip(chart.coordinates, positions, strict=True):
+        logs += coordinate.log_slope(position)
+        if domains[coordinate.index].low == 0 and not domains[coordinate.index].closed:
+            logs -= np.log(parameters[coordinate.index])
+    if family.fitting.log_prior:
+        logs += family.fitting.log_prior(*parameters)
+    return distances, np.where(np.isfinite(logs), logs, -np.inf)
+
+
+@cache
+def _lattice(dimensions: int, size: int, multiplier: int) -> tuple[Matrix, Floats]:
+    """Points that follow Student's t along each axis, and the log of their density."""
+    steps = np.outer(multiplier ** np.arange(dimensions), np.arange(size) - size // 2) + size // 2
+    points = special.stdtrit(_LATTICE_DF, (steps % size + 0.5) / size)
+    return points, -(_LATTICE_DF + 1) / 2 * np.log1p(points**2 / _LATTICE_DF).sum(axis=0)
+
+
+def _normalized(log_weights: Floats) -> Floats:
+    weights = np.exp(log_weights - log_weights.max())
+    return weights / weights.sum()
+
+
+def _effective(weights: Floats) -> float:
+    """How many equally weighted points they are worth."""
+    return 1 / float(weights @ weights) if weights.size else math.nan
+
+
+def _quantiles(values: Matrix, weights: Floats, levels: Matrix) -> Matrix:
+    """Weighted quantiles of each row, at that row's levels."""
+    order, rows = np.argsort(values), np.arange(len(values))[:, None]
+    reached = weights[order].cumsum(axis=1)
+    places = [row[:-1].searchsorted(wanted) for row, wanted in zip(reached, levels, strict=True)]
+    return values[rows, order[rows, places]]

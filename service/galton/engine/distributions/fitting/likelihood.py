@@ -1,0 +1,59 @@
+"""The log-likelihood of a sample, at any array of parameters."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from galton.engine.distributions.family import Family
+from galton.engine.distributions.fitting.observed import Observed
+from galton.engine.distributions.fitting.recipe import Parameters
+from galton.engine.distributions.fitting.sample import Sample
+from galton.engine.distributions.tails import Formula
+from galton.engine.distributions.windows import log_between
+from galton.engine.run import run, slices
+
+_TERMS_AT_ONCE = 2**15
+_LEAST_VALUES_AT_ONCE = 16
+
+
+class Likelihood:
+    """Call it with parameters. It is NaN or -inf where they are impossible."""
+
+    def __init__(self, family: Family, sample: Sample, fineness: int | None = None) -> None:
+        """With a `fineness`, a long sample is compressed."""
+        self.family, exact = family, sample.exact
+        sufficient = family.fitting.sufficient if exact.size and exact.values.ndim == 1 else None
+        compress = fineness and family.kind == "continuous" and (sample.n_censored or not sufficient)
+        used = sample.compressed(fineness) if fineness and compress else sample
+        self.is_compressed = used is not sample
+        self._parts: list[Callable[[Parameters], Any]] = []
+        if sufficient:
+            mean_log_density, n = sufficient(exact), exact.n
+            self._parts.append(lambda parameters: n * mean_log_density(*parameters))
+        else:
+            self._add(family.logpdf, used.exact)
+        self._add(family.logsf, used.above)
+        self._add(family.logcdf, used.below)
+        self._add(partial(log_between, family), used.between, used.upper_ends)
+
+    def __call__(self, parameters: Parameters) -> Any:
+        first, *others = (part(parameters) for part in self._parts)
+        total = sum(others, first)
+        for constraint in self.family.constraints:
+            total = np.where(constraint.holds(*parameters), total, -np.inf)
+        return total
+
+    def _add(self, formula: Formula, observed: Observed, *more_columns: Any) -> None:
+        def total(parameters: Parameters) -> Any:
+            def block(part: slice) -> Any:
+                columns = (column[..., part] for column in (observed.values, *more_columns))
+                return observed.total(formula(*columns, *across), part)
+
+            across = [value[..., None] for value in parameters]
+            size = max(_TERMS_AT_ONCE // max(value.size for value in across), _LEAST_VALUES_AT_ONCE)
+            return block(slice(None)) if size >= observed.size else sum(run(block, slices(observed.size, size)))
+
+        if observed.size:
+            self._parts.append(total)

@@ -1,0 +1,51 @@
+"""What a family's record says about fitting it. Only `start` is needed; the rest adds speed or marks a special case."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from galton.engine.distributions.fitting.observed import Observed
+from galton.engine.distributions.fitting.sample import Sample
+from galton.engine.distributions.tails import Formula
+
+Parameters = Sequence[Any]
+"""All of a family's parameters in order, as NumPy numbers or arrays that broadcast together."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """`start`, `solve` and `pivot` take the observations, and then the `given` parameters by name."""
+
+    start: Callable[..., Parameters] | None = None
+    """Where to begin the search; arrays offer several places. By default `solve`, or else the moment estimates."""
+    solve: Callable[..., Parameters] | None = None
+    """The maximum-likelihood estimates from exact values."""
+    solves_fixed: bool = False
+    """Whether `solve` takes any fixed parameter by name."""
+    sufficient: Callable[[Observed], Formula] | None = None
+    """The mean log density as a function of the parameters, whose cost does not grow with the sample."""
+    pivot: Callable[..., Parameters] | None = None
+    """Each estimated parameter's exact confidence limits, at the levels that follow the observations."""
+    given: Mapping[str, float | None] = field(default_factory=dict)
+    """The parameters that are never estimated, with their defaults."""
+
+    lower_end: str | None = None
+    """The parameter at which the support begins."""
+    upper_end: str | None = None
+    """The parameter at which it ends."""
+    reach: Callable[[Mapping[str, float]], tuple[float, float]] | None = None
+    """The widest support that the fixed parameters allow, if others move it."""
+    takes_its_ends: bool = False
+    """Whether the density is always finite and above 0 at the ends of that support."""
+    kinked: bool = False
+    """Whether the likelihood has corners, or steps, so that its derivatives are of no use."""
+    floors: Mapping[str, float] = field(default_factory=dict)
+    """Values below which a parameter makes the likelihood unbounded."""
+    faces: Callable[[Sample, Mapping[str, float]], Sequence[Mapping[str, float]]] = lambda sample, fixed: ()
+    """Parameter values on the boundary at which the maximum may lie, from the sample and the fixed ones."""
+    limits: Mapping[str, str] = field(default_factory=dict)
+    """What the family turns into as a parameter grows without bound."""
+    log_prior: Formula | None = None
+    """Weights the integrated likelihood, on top of a density that is flat in locations and in the logs of the rest."""
+    shape_moment: tuple[int, Formula] | None = None
+    """The order and formula of the standardized moment that fixes a third parameter."""

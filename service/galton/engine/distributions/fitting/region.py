@@ -1,0 +1,58 @@
+"""The parameters that the data leave plausible, and through them the interval of anything computed from parameters."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import special
+
+from galton.engine.distributions.fitting.chart import Chart
+from galton.engine.distributions.fitting.problem import Problem
+from galton.engine.distributions.fitting.recipe import Parameters
+from galton.engine.distributions.tails import Formula
+from galton.engine.shapes import Floats, Matrix
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A region in few numbers: independent distances along some axes of a chart, each tabulated by normal score."""
+
+    chart: Chart
+    axes: Matrix
+    scores: Floats
+    distances: Matrix
+
+
+class Region(Protocol):
+    def ends(self, formula: Formula, at: Matrix, estimates: Floats) -> Matrix:
+        """The lower and upper limits of `formula(at, *parameters)`. `at` is a column, and the result two."""
+
+    def outline(self) -> Outline: ...
+
+
+def exact_limits(problem: Problem, levels: Floats) -> Parameters:
+    assert problem.recipe.pivot
+    return problem.with_fixed(problem.recipe.pivot(problem.sample.exact, levels, **problem.fixed))
+
+
+def both_ends(confidence: float) -> Floats:
+    return np.array([1 - confidence, 1 + confidence]) / 2
+
+
+@dataclass(frozen=True)
+class Pivot:
+    """One parameter with exact limits. Whatever is computed from it rises or falls with it."""
+
+    problem: Problem
+    confidence: float
+
+    def ends(self, formula: Formula, at: Matrix, estimates: Floats) -> Matrix:
+        return np.sort(formula(at, *exact_limits(self.problem, both_ends(self.confidence))))
+
+    def outline(self) -> Outline:
+        scores = np.arange(-4, 4.5, 0.5)
+        limits = exact_limits(self.problem, special.ndtr(scores))
+        chart = self.problem.chart([np.take(limit, limit.size // 2) for limit in limits])
+        [coordinate] = chart.coordinates
+        distances: Any = np.clip(coordinate.position(limits[coordinate.index]), -700, 700)
+        return Outline(chart, np.ones((1, 1)), scores, distances[None])

@@ -1,0 +1,72 @@
+"""Goodness-of-fit p-values that allow for the fitting: simulate from the fit, refit, and measure again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from galton.engine.distributions.distribution import Member
+from galton.engine.distributions.fitting.goodness import chi_squared, distances
+from galton.engine.distributions.fitting.likelihood import Likelihood
+from galton.engine.distributions.fitting.maximum import ascend, closed_form
+from galton.engine.distributions.fitting.moments import Matching, closed_moments
+from galton.engine.distributions.fitting.observed import Observed
+from galton.engine.distributions.fitting.problem import Problem
+from galton.engine.distributions.fitting.recipe import Parameters
+from galton.engine.distributions.fitting.sample import Sample
+from galton.engine.distributions.sampling import sampler
+from galton.engine.job import report
+from galton.engine.run import run, slices
+from galton.engine.shapes import Floats, Matrix
+from galton.engine.streams import Stream
+
+_DRAWS_IN_A_CHUNK = 2**12
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Refits:
+    """Portable work: the statistics of a slice of the resamples."""
+
+    law: Member
+    fixed: Mapping[str, float]
+    moment_orders: tuple[int, ...] | None
+    """The moments to match, or None for maximum likelihood."""
+    cell_limits: Floats | None
+    n: int
+    resamples: int
+    seed: int
+
+    def p_values(self, statistics: Floats) -> Floats:
+        """A resample that cannot be refitted is left out, as the data would have been."""
+        as_far, valid = np.ones((2, statistics.size))
+        chunks = slices(self.resamples, max(_DRAWS_IN_A_CHUNK // self.n, 1))
+        for chunk, simulated in zip(chunks, run(self, chunks, portable=True), strict=True):
+            as_far += np.count_nonzero(simulated >= statistics * (1 - _ROUNDING), axis=0)
+            valid += np.count_nonzero(~np.isnan(simulated), axis=0)
+            report(chunk.stop, self.resamples)
+        return np.where(np.isfinite(statistics), as_far / valid, np.nan)
+
+    def __call__(self, chunk: slice) -> Matrix:
+        family, rows = self.law.family, chunk.stop - chunk.start
+        uniforms = Stream(self.seed, "refits", family.name, chunk.start).uniforms(rows * self.n)
+        draws = sampler(self.law, self.n * self.resamples)(uniforms)
+        x = Observed.of(draws) if rows == 1 else Observed(np.sort(draws.reshape(rows, 1, self.n)))
+        parameters = self._refit(Problem(family, Sample(x), self.fixed), rows)
+        if self.cell_limits is None:
+            statistics = distances(family, x, parameters)
+        else:
+            statistics = chi_squared(family, x, parameters, self.cell_limits)
+        return np.where(np.reshape(family.admits(*parameters), (-1, 1)), statistics, np.nan)
+
+    def _refit(self, problem: Problem, rows: int) -> Parameters:
+        """In closed form, or by climbing from the truth."""
+        by_moments = self.moment_orders is not None
+        if solved := (closed_moments if by_moments and problem.terms else closed_form)(problem):
+            return solved
+        if self.moment_orders:
+            surface = Matching(problem, self.moment_orders).closeness
+        else:
+            surface = Likelihood(problem.family, problem.sample, fineness=1).__call__
+        chart = problem.chart(self.law.parameters, around_data=not by_moments)
+        return chart(ascend(problem, surface, chart, rows).positions.T[..., None])

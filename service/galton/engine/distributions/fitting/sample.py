@@ -1,0 +1,70 @@
+"""The data of a fit: values known exactly, and values known only to lie in a range."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from galton.engine.distributions.fitting.compression import compressed
+from galton.engine.distributions.fitting.observed import Observed
+from galton.engine.shapes import Floats
+
+_NONE = Observed(np.empty(0))
+
+
+@dataclass(frozen=True)
+class Sample:
+    exact: Observed
+    above: Observed = _NONE
+    """Values that an observation is known to exceed."""
+    below: Observed = _NONE
+    """Values that an observation is known not to exceed."""
+    between: Observed = _NONE
+    """The lower ends, excluded, of observations that have both."""
+    upper_ends: Floats = field(default_factory=lambda: _NONE.values)
+    """Their upper ends, included."""
+    _compressed: dict[int, "Sample"] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def n_censored(self) -> float:
+        return self.above.n + self.below.n + self.between.n
+
+    @property
+    def n(self) -> float:
+        return self.exact.n + self.n_censored
+
+    @cached_property
+    def lowest(self) -> Any:
+        """Some observation is known to be no higher than this."""
+        if not self.n_censored:
+            return self.exact.lowest
+        return np.concatenate([self.exact.values[:1], self.below.values[:1], self.upper_ends]).min(initial=math.inf)
+
+    @cached_property
+    def highest(self) -> Any:
+        """Some observation is known to be no lower than this."""
+        if not self.n_censored:
+            return self.exact.highest
+        return np.concatenate([part.values[-1:] for part in (self.exact, self.above, self.between)]).max(
+            initial=-math.inf
+        )
+
+    def compressed(self, fineness: int) -> "Sample":
+        """The sample with its long parts compressed, or itself if it has none. A ranking does this once."""
+        if fineness not in self._compressed:
+            parts = {name: compressed(getattr(self, name), fineness) for name in ("exact", "above", "below")}
+            if all(part is getattr(self, name) for name, part in parts.items()):
+                return self
+            self._compressed[fineness] = replace(self, **parts)  # type: ignore[arg-type]
+        return self._compressed[fineness]
+
+    def stand_ins(self, low: float, high: float) -> Observed:
+        """Plausible exact values inside a support, from which to start a search."""
+        if not self.n_censored:
+            return self.exact
+        middles = np.maximum(self.between.values, low) / 2 + np.minimum(self.upper_ends, high) / 2
+        limits = np.concatenate([self.above.values, self.below.values])
+        inside = limits[(low < limits) & (limits < high)]
+        return Observed(np.unique(np.concatenate([self.exact.values, middles, inside])))

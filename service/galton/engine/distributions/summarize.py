@@ -1,0 +1,119 @@
+"""What a sample looks like, with no family in mind."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from galton.engine.distributions.fitting.observed import Observed
+from galton.engine.errors import listed
+from galton.engine.estimate import Estimate, Quantile, critical_value, symmetric
+from galton.engine.histogram import Histogram, bin_edges
+from galton.engine.job import reserve
+from galton.engine.results import Columns, Result, columns_of, warn
+from galton.engine.shapes import Floats, Number, Unsent
+from galton.engine.table import Table
+
+_FEWEST_FOR_KURTOSIS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class SampleSummary(Result):
+    n: int
+    """The values that are not missing."""
+    mean: Estimate
+    """The mean, with Student's interval."""
+    sd: Estimate
+    """The standard deviation, with divisor n - 1. Its interval allows for the sample's kurtosis."""
+    skewness: Number
+    """The third standardized moment, with divisor n."""
+    kurtosis: Number
+    """The fourth standardized moment less 3, so 0 for a normal."""
+    min: float
+    """The least value."""
+    max: float
+    """The greatest value."""
+    quantiles: list[Quantile]
+    """As R's type 7, with intervals from the order statistics."""
+    histogram: Histogram
+    """The values in equal bins."""
+    column: Unsent[str]
+
+    def main_table(self) -> Columns:
+        return columns_of(self.quantiles, "p")
+
+
+def summarize(
+    table: Table, column: str | None, probabilities: Sequence[float], bins: int | None, confidence: float
+) -> SampleSummary:
+    name = table.sample_name(column)
+    values = table.complete([name]).numbers(name)
+    reserve(5 * values.nbytes, "the summary")
+    x, n = Observed.of(values), values.size
+    z = x.standardized()
+    squares = z * z
+    skewness, kurtosis = float(x.average(squares * z)), float(x.average(np.square(squares, out=squares)))
+    if x.sd == 0:
+        message = "All the values are equal, so what depends on their spread is null."
+        warn("undefined", message, nulls=("mean", "sd", "skewness", "kurtosis", "quantiles"))
+    sd = float(x.sd) * math.sqrt(n / (n - 1)) if n > 1 else math.nan
+    whole = bool(
+        np.array_equal(x.values[:64], np.floor(x.values[:64])) and np.array_equal(x.values, np.floor(x.values))
+    )
+    lower, upper = x.quantile(np.array([0.25, 0.75])).tolist()
+    edges = bin_edges(float(x.lowest), float(x.highest), upper - lower, n, bins, whole)
+    counts = np.diff(x.cumulative[np.append(x.values.searchsorted(edges[:-1]), x.size)])
+    return SampleSummary(
+        n=n,
+        mean=symmetric(float(x.mean), sd / math.sqrt(n), confidence, n - 1),
+        sd=_sd(x, sd, skewness, kurtosis, confidence),
+        skewness=skewness,
+        kurtosis=kurtosis - 3,
+        min=float(x.lowest),
+        max=float(x.highest),
+        quantiles=_quantiles(x, np.array(probabilities), confidence),
+        histogram=Histogram.from_counts(edges, counts.astype(np.int64)),
+        column=name,
+    )
+
+
+def _sd(x: Observed, sd: float, skewness: float, kurtosis: float, confidence: float) -> Estimate:
+    """Bonett's (2006) interval. The chi-squared one is kept for a few values: it holds for normal data only."""
+    n = x.n
+    if not sd > 0:
+        return Estimate(sd)
+    std_error, reach = sd / 2 * math.sqrt((kurtosis - (n - 3) / (n - 1)) / n), critical_value(confidence)
+    if n < max(_FEWEST_FOR_KURTOSIS, 2 * reach):
+        low, high = sd * np.sqrt((n - 1) / special.chdtri(n - 1, np.array([1 - confidence, 1 + confidence]) / 2))
+        return Estimate(sd, std_error, float(low), float(high))
+    # The fourth moment is taken about a trimmed mean, to make up for the long tail that a small sample seldom shows.
+    trimmed = n / (2 * math.sqrt(n - 4))
+    kept = np.diff(np.clip(x.cumulative, trimmed, n - trimmed)) / (n - 2 * trimmed)
+    shift = float(kept @ (x.mean - x.values) / x.sd)
+    kurtosis += shift * (4 * skewness + shift * (6 + shift * shift))
+    widening = n / (n - reach)
+    factor = math.exp(reach * widening * math.sqrt((kurtosis - (n - 3) / n) / (n - 1)) / 2)
+    return Estimate(sd, std_error, min(sd * math.sqrt(widening) / factor, sd), sd * math.sqrt(widening) * factor)
+
+
+def _quantiles(x: Observed, p: Floats, confidence: float) -> list[Quantile]:
+    """The count below a true quantile is binomial, which gives fractional ranks for its limits (Hutson 1999)."""
+    n, tail = x.n, (1 - confidence) / 2
+    beyond = np.array([1 - p, p]) ** n > tail
+    ranks = np.array([special.bdtrik(tail, n, p), n - 1 - special.bdtrik(tail, n, 1 - p)])
+    if x.weights is not None:  # between tied values there may be nothing to interpolate
+        ranks = np.array([np.floor(ranks[0]), np.ceil(ranks[1])])
+    estimates = x.quantile(p)
+    lows, highs = np.where(beyond, np.nan, x.at_rank(np.clip(np.nan_to_num(ranks), 0, n - 1)))
+    if beyond.any():
+        message = (
+            f"With {n:,.0f} values, the quantiles at {listed(p[beyond.any(axis=0)])} have a limit beyond the data."
+        )
+        warn("unbounded", message, nulls=("quantiles",))
+    rank_sd = np.sqrt(n * p * (1 - p))
+    near = np.clip((n - 1) * p + [[-2], [2]] * rank_sd, 0, n - 1)
+    std_errors = np.diff(x.at_rank(near), axis=0)[0] / (near[1] - near[0]) * rank_sd
+    rows = np.array([estimates, std_errors, np.minimum(lows, estimates), np.maximum(highs, estimates)]).T.tolist()
+    return [Quantile(*row, p=share) for row, share in zip(rows, p.tolist(), strict=True)]
