@@ -1,9 +1,12 @@
 """Linear fits and their predictions. statsmodels is given arrays, which is its quickest way in."""
 
-from functools import partial
+import io
+import json
+from contextlib import redirect_stdout
+from functools import cache, partial
 
 import numpy as np
-from fastapi import APIRouter, UploadFile
+from fastapi import APIRouter, Response, UploadFile
 from pydantic import BaseModel
 
 from benchmarks.harness import Case, Post, arrow, upload
@@ -35,11 +38,15 @@ def glue_line(request: GlueLine):
     return least_squares([np.array(request.x)], np.array(request.y))
 
 
-@glue.post("/least-squares")
-def glue_least_squares(data: UploadFile):
+def arrow_columns(file):
     import pyarrow as pa
 
-    *x, y = (column.to_numpy() for column in pa.ipc.open_stream(data.file.read()).read_all().columns)
+    return [column.to_numpy() for column in pa.ipc.open_stream(file.file.read()).read_all().columns]
+
+
+@glue.post("/least-squares")
+def glue_least_squares(data: UploadFile):
+    *x, y = arrow_columns(data)
     return least_squares(x, y)
 
 
@@ -92,38 +99,69 @@ def clusters():
     return ours, partial(least_squares, x, y, cov_type="cluster", cov_kwds={"groups": codes})
 
 
-def robust(loss, n, p):
+def robust_fit(loss, x, y):
     import statsmodels.api as sm
     from statsmodels.miscmodels.tmodel import TLinearModel
 
-    x, y, table = sample(n, p, tails=3)
-    design = sm.add_constant(x.T)
-    peers = {
-        "huber": lambda: sm.RLM(y, design).fit(),
-        "laplace": lambda: sm.QuantReg(y, design).fit(),
-        "student_t": lambda: TLinearModel(y, design).fit(method="bfgs", disp=False),
-    }
-    return upload(ROUTE, arrow(table), formula="y ~ .", loss=loss), lambda: summary(peers[loss]())
+    design = np.column_stack([np.ones(len(y)), *x])
+    if loss == "student_t":
+        with redirect_stdout(io.StringIO()):
+            return summary(TLinearModel(y, design).fit(method="bfgs", disp=False))
+    return summary((sm.RLM if loss == "huber" else sm.QuantReg)(y, design).fit())
+
+
+@glue.post("/robust/{loss}")
+def glue_robust(loss: str, data: dict[str, list[float]]):
+    *x, y = map(np.array, data.values())
+    return robust_fit(loss, x, y)
+
+
+def small_robust(loss):
+    data = {name: column.round(4).tolist() for name, column in sample(200, 3, tails=3)[2].items()}
+    return Post(ROUTE, {"data": data, "formula": "y ~ .", "loss": loss}), Post(f"/robust/{loss}", data)
+
+
+def large_robust(loss):
+    x, y, table = sample(100_000, 10, tails=3)
+    return upload(ROUTE, arrow(table), formula="y ~ .", loss=loss), partial(robust_fit, loss, x, y)
+
+
+@cache
+def kept_fit(p):
+    """The glue service has its fit in memory, while Galton is sent the Model each time."""
+    import statsmodels.api as sm
+
+    x, y, _ = sample(1000, p)
+    return sm.OLS(y, sm.add_constant(x.T)).fit()
+
+
+def bands(x):
+    found = kept_fit(len(x)).get_prediction(np.column_stack([np.ones(len(x[0])), *x]))
+    values = [found.predicted_mean, found.se_mean, *found.conf_int().T, *found.conf_int(obs=True).T]
+    return dict(zip(["estimate", "std_error", "conf_low", "conf_high", "pred_low", "pred_high"], values, strict=True))
+
+
+@glue.post("/bands")
+def glue_bands(data: dict[str, list[float]]):
+    return {name: values.tolist() for name, values in bands(list(data.values())).items()}
+
+
+@glue.post("/bands-as-arrow")
+def glue_bands_as_arrow(data: UploadFile):
+    return Response(arrow(bands(arrow_columns(data))))
 
 
 def predictions(n, p):
-    import orjson
-    import statsmodels.api as sm
-
+    from galton.api.regression.linear import LinearRequest, fit_linear_model
     from galton.api.replies.encoder import encode
-    from galton.engine.regression.fit import Wanted
-    from galton.engine.regression.formula import read_formula
-    from galton.engine.regression.linear.fitting import fit_linear
-    from galton.engine.regression.noise import ErrorSpec
     from galton.engine.table import Table
 
-    x, y, columns = sample(1000, p)
-    table = Table.of(columns)
-    ours = fit_linear(read_formula("y ~ .", table), table, ErrorSpec(), Wanted())
-    theirs, (new, _, new_columns) = sm.OLS(y, sm.add_constant(x.T)).fit(), sample(n, p)
-    request = upload("/regression/predict", arrow(new_columns), model=orjson.loads(b"".join(encode(ours.model))))
-    request.accept = "application/vnd.apache.arrow.stream"
-    return request, lambda: theirs.get_prediction(sm.add_constant(new.T)).summary_frame()
+    fit = fit_linear_model(LinearRequest(data=Table.of(sample(1000, p)[2]), formula="y ~ ."))
+    model, new = json.loads(b"".join(encode(fit.model))), sample(n, p)[2]
+    del new["y"]
+    if n < 1000:
+        return Post("/regression/predict", {"model": model, "data": new}), Post("/bands", new)
+    return upload("/regression/predict?format=arrow", arrow(new), model=model), upload("/bands-as-arrow", arrow(new))
 
 
 def cases():
@@ -138,7 +176,7 @@ def cases():
     yield Case("HC3 errors, 2e5 x 10", peer, partial(plain, 200_000, 10, std_errors="hc3"))
     yield Case("Clustered errors, 2e5 x 10", peer, clusters)
     for loss in ("huber", "laplace", "student_t"):
-        yield Case(f"Loss {loss}, 200 x 3", peer, partial(robust, loss, 200, 3))
-        yield Case(f"Loss {loss}, 1e5 x 10", peer, partial(robust, loss, 100_000, 10))
-    yield Case("Predict 10 rows", peer, partial(predictions, 10, 3))
-    yield Case("Predict 1e6 x 10 as Arrow", peer, partial(predictions, 1_000_000, 10))
+        yield Case(f"Loss {loss}, 200 x 3", service, partial(small_robust, loss))
+        yield Case(f"Loss {loss}, 1e5 x 10", peer, partial(large_robust, loss))
+    yield Case("Predict 10 rows", service, partial(predictions, 10, 3), throughput=True)
+    yield Case("Predict 1e6 x 10 as Arrow", service, partial(predictions, 1_000_000, 10))

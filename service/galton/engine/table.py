@@ -1,7 +1,8 @@
 """Named columns of numbers, dates or categories, however they arrived."""
 
+import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -36,6 +37,9 @@ class Column:
             distinct = np.unique(values)
             codes[present] = np.searchsorted(distinct, values)
         return Column(codes, "category", tuple(map(self.label, distinct.tolist())))
+
+    def take(self, rows: Ints | slice) -> "Column":
+        return Column(self.values[rows], self.kind, self.levels, self.flaw)
 
     def label(self, value: float) -> str:
         """One of the column's values as users would write it."""
@@ -113,8 +117,8 @@ class Table:
         """These columns alone, without the rows that lack a value in any of them."""
         used = {name: self.column(name) for name in sorted(set(map(self.resolve, names)))}
         table = Table(used, self.n, self.source_rows, self.field)
-        # The minimum is NaN if any value is, and is the quickest way to find out.
-        if gaps := [name for name, column in used.items() if self.n and np.isnan(column.values.min())]:
+        # The sum of squares is NaN if any value is, and is the quickest way to find out.
+        if gaps := [name for name, column in used.items() if math.isnan(column.values.dot(column.values))]:
             table = table.take(np.flatnonzero(~self.missing(gaps)))
             message = f"{self.n - table.n:,} of {self.n:,} rows were left out: they have no value for {listed(gaps)}."
             warn("rows_dropped", message, pointer_to(self.field))
@@ -123,12 +127,12 @@ class Table:
         return table
 
     def take(self, rows: Ints) -> "Table":
-        columns = {name: replace(column, values=column.values[rows]) for name, column in self.columns.items()}
+        columns = {name: one.take(rows) for name, one in self.columns.items()}
         return Table(columns, rows.size, rows if self.source_rows is None else self.source_rows[rows], self.field)
 
     def part(self, rows: slice) -> "Table":
         """Consecutive rows, without a copy, for work that names no row."""
-        columns = {name: Column(one.values[rows], one.kind, one.levels, one.flaw) for name, one in self.columns.items()}
+        columns = {name: one.take(rows) for name, one in self.columns.items()}
         return Table(columns, len(range(self.n)[rows]), field=self.field)
 
     def row_name(self, row: int) -> str:

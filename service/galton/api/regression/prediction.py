@@ -5,7 +5,7 @@ from fastapi import APIRouter
 from galton.api.fields import Confidence, TableRequest
 from galton.api.route import compute
 from galton.engine.model import StoredModel
-from galton.engine.regression.prediction import Predictions, predict
+from galton.engine.regression.prediction import Predictions, PredictiveModel, predict
 
 router = APIRouter(prefix="/regression", tags=["regression"])
 
@@ -27,6 +27,9 @@ class PredictRequest(TableRequest):
     model: StoredModel
     """The `model` of any regression."""
     confidence: Confidence = 0.95
+
+    def is_quick(self) -> bool:
+        return isinstance(self.model, PredictiveModel) and self.model.is_quick(self.data.n)
 
 
 @compute(router, "/predict", {"model": EXAMPLE_MODEL, "data": {"x": [2.5, 4.5]}})

@@ -1,6 +1,5 @@
 """The options that fits share."""
 
-from dataclasses import replace
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -9,7 +8,8 @@ from typing_extensions import TypeAliasType
 from galton.api.fields import Confidence, Data, GroupedRequest, whole
 from galton.engine.limits import LIMITS
 from galton.engine.regression.fit import Wanted
-from galton.engine.regression.noise import FITTED, ErrorSpec, Loss
+from galton.engine.regression.losses import Loss
+from galton.engine.regression.noise import FITTED, ErrorSpec
 
 Level = TypeAliasType("Level", str | bool | float)
 Sigma = TypeAliasType("Sigma", Annotated[float, Field(gt=0)] | str)
@@ -36,8 +36,7 @@ class FitRequest(GroupedRequest):
 
     @property
     def wanted(self) -> Wanted:
-        predict = self.predict and replace(self.predict, field="predict")
-        return Wanted(self.confidence, predict, self.return_residuals, self.return_model)
+        return Wanted(self.confidence, self.predict, self.return_residuals, self.return_model)
 
 
 class WeightedFitRequest(FitRequest):

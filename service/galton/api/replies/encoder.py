@@ -96,7 +96,7 @@ class _Walk:
         return self._record(value, path)
 
     def _array(self, array: NDArray[Any], path: tuple[str, ...]) -> Any:
-        if array.dtype.kind == "f" and not np.isfinite(array).all():
+        if array.dtype.kind == "f" and np.count_nonzero(np.isfinite(array)) < array.size:
             self._nulls.append(path)
         if array.dtype.kind not in "fiub":
             return array.tolist()

@@ -10,14 +10,13 @@ import numpy as np
 from galton.engine.errors import Refusal, listed
 from galton.engine.estimate import Coefficient, coefficients
 from galton.engine.model import StoredModel
-from galton.engine.regression.norms import row_norms, weighted_norm
+from galton.engine.regression.norms import LEAST_TO_SQUARE, row_norms, square, weighted_norm
 from galton.engine.regression.prediction import Predictions, PredictiveModel
 from galton.engine.regression.smooth import SmoothModel
 from galton.engine.results import Columns, Result, columns_of, warn, with_warnings
 from galton.engine.shapes import Floats, Ints, Matrix, Number, Unsent
 from galton.engine.table import Table
 
-_LEAST_TO_SQUARE = 1e-154
 _OF_VARIATION = ("r_squared", "adjusted_r_squared")
 
 
@@ -140,7 +139,7 @@ def report_fit(
         std_errors = np.full(len(terms), np.nan)
     else:
         std_errors, fields["covariance"] = row_norms(root), root.dot(root.T)
-        if tiny := [place for place, error in enumerate(std_errors.tolist()) if 0 < error < _LEAST_TO_SQUARE]:
+        if tiny := [place for place, error in enumerate(std_errors.tolist()) if 0 < error < LEAST_TO_SQUARE]:
             fields["covariance"][tiny] = fields["covariance"][:, tiny] = np.nan
     if "equation" not in fields:
         fields["equation"] = linear_equation(model.response.name, terms, values)
@@ -183,7 +182,7 @@ def squares_fields(
     else:
         unexplained = math.nan
         warn("undefined", "The response is constant, so there is no variation to explain.", None, _OF_VARIATION)
-    rss = norm * norm if norm > _LEAST_TO_SQUARE or norm == 0 else math.nan
+    rss = square(norm)
     return {
         "df_residual": df,
         "rss": rss,

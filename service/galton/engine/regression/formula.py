@@ -36,9 +36,7 @@ class Formula:
 
 def read_formula(text: str, table: Table, besides: Collection[str] = ()) -> Formula:
     """`besides` are columns with another job, which `.` does not stand for."""
-    taken = tuple(map(table.resolve, besides))
-    with within("formula"):
-        return _read_formula(text, tuple(table.columns), taken)
+    return _read_formula(text, tuple(table.columns), tuple(map(table.resolve, besides)))
 
 
 def polynomial_formula(x: str, y: str, degree: int, table: Table, intercept: bool = True) -> Formula:
@@ -56,6 +54,7 @@ def _polynomial_formula(x: str, y: str, degree: int, intercept: bool) -> Formula
 
 
 @lru_cache(maxsize=64)
+@within("formula")
 def _read_formula(text: str, names: tuple[str, ...], besides: tuple[str, ...]) -> Formula:
     syntax, table = parse_formula(text), Table(dict.fromkeys(names, Column(np.empty(0))), 0)
     left, right = syntax.nodes[syntax.root].children
@@ -94,7 +93,7 @@ class _TermReader:
     def __init__(self, syntax: Syntax, table: Table, taken: set[str]) -> None:
         self.syntax, self.table, self.taken = syntax, table, taken
         self.factors: dict[Factor, int] = {}
-        self.intercept = True
+        self.intercept, self.has_dot = True, False
 
     def read(self, root: int) -> list[Term]:
         parents_first, waiting = [], [(root, False)]
@@ -121,10 +120,14 @@ class _TermReader:
         operator = self.syntax.nodes[index].token
         left, right = parts if len(parts) == 2 else ({}, parts[0])
         if operator == "-":
+            if not (right.keys() <= left.keys() or self.has_dot):
+                raise self.syntax.fault(index, "`-` removes a term that is not there", "Put arithmetic in `I()`.")
             return {key: term for key, term in left.items() if key not in right}
         if operator in ("*", ":"):
             if not (left and right):
                 raise self.syntax.fault(index, f"One side of `{operator}` has no term", "Put arithmetic in `I()`.")
+            if len(left) == 1 and left == right:
+                raise self.syntax.fault(index, "A term interacts with itself", "Write a square as `x^2`.")
             require_at_most(len(left) * len(right), LIMITS.design_columns, "interactions")
             products = [_product(one, other) for one in left.values() for other in right.values()]
             if operator == ":":
@@ -141,6 +144,7 @@ class _TermReader:
         if node.kind == "number" or (node.kind == "binary" and node.token in ("/", "%")):
             raise syntax.fault(index, f"{quoted(syntax.source(index))} is no term", "Put arithmetic in `I()`.")
         if node.kind == "dot":
+            self.has_dot = True
             others = sorted(name for name in self.table.columns if name.strip() and name not in self.taken)
             return [self._term(Factor(name=name)) for name in others]
         if (node.kind, node.token) == ("call", "poly"):

@@ -7,8 +7,11 @@ import numpy as np
 from scipy import special
 from scipy.linalg import blas
 
-from galton.engine.regression.noise import Loss
+from galton.engine.estimate import critical_value
 from galton.engine.shapes import Floats
+
+Loss = Literal["squared", "huber", "laplace", "student_t"]
+Shape = Literal["normal", "huber", "laplace", "student_t"]
 
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 _NORMAL_MAD = 0.6745  # rounded as in R's rlm
@@ -17,11 +20,16 @@ _NORMAL_MAD = 0.6745  # rounded as in R's rlm
 class Errors:
     """Normal errors, and the base of the others. `update` estimates what the other methods use."""
 
-    shape: ClassVar[Literal["normal", "laplace", "student_t"]] = "normal"
+    shape: ClassVar[Shape] = "normal"
     df: float | None = None
 
     def __init__(self, rank: int) -> None:
         self.rank, self.scale, self.known = rank, math.nan, False
+
+    @classmethod
+    def reach(cls, confidence: float, df: float | None) -> float:
+        """How many scales from the centre hold this share of the errors."""
+        return critical_value(confidence, df or math.inf)
 
     @property
     def parameters(self) -> int:
@@ -58,17 +66,25 @@ class Errors:
 class Huber(Errors):
     """As `rlm` in R's MASS. The likelihood is that of Huber's least favourable density."""
 
+    shape = "huber"
     CORNER = 1.345
+    CENTRAL_AREA = math.sqrt(2 * math.pi) * math.erf(CORNER / math.sqrt(2))
+    AREA = CENTRAL_AREA + 2 * math.exp(-(CORNER**2) / 2) / CORNER
+
+    @classmethod
+    def reach(cls, confidence: float, df: float | None) -> float:
+        if (area := confidence * cls.AREA) < cls.CENTRAL_AREA:
+            return critical_value(area / math.sqrt(2 * math.pi))
+        return cls.CORNER / 2 - math.log((1 - confidence) * cls.AREA * cls.CORNER / 2) / cls.CORNER
 
     def weights(self, residuals: Floats) -> Floats:
         corner = self.CORNER * self.scale
         return corner / np.maximum(np.abs(residuals), corner)
 
     def log_likelihood(self, residuals: Floats) -> float:
-        sizes, corner = np.abs(residuals) / self.scale, self.CORNER
-        clipped = np.minimum(sizes, corner)
-        area = math.sqrt(2 * math.pi) * math.erf(corner / math.sqrt(2)) + 2 * math.exp(-(corner**2) / 2) / corner
-        return -sizes.size * math.log(self.scale * area) - float(clipped @ (sizes - clipped / 2))
+        sizes = np.abs(residuals) / self.scale
+        clipped = np.minimum(sizes, self.CORNER)
+        return -sizes.size * math.log(self.scale * self.AREA) - float(clipped @ (sizes - clipped / 2))
 
     def spread(self, residuals: Floats) -> float:
         """Huber (1981), section 7.6."""
@@ -88,6 +104,10 @@ class Huber(Errors):
 class Laplace(Errors):
     shape = "laplace"
 
+    @classmethod
+    def reach(cls, confidence: float, df: float | None) -> float:
+        return -math.log1p(-confidence)
+
     def update(self, residuals: Floats, known_sd: float | None) -> None:
         super().update(residuals, known_sd and known_sd / math.sqrt(2))
 
@@ -102,13 +122,12 @@ class Laplace(Errors):
         if self.known:
             return self.scale
         free = np.sort(residuals[np.argpartition(np.abs(residuals), self.rank - 1)[self.rank :]])
-        n, reach = free.size, 1.96
-        place = max(round((n + 1) / 2 - reach * math.sqrt(n) / 2), 1)
+        n = free.size
+        place = max(round((n + 1) / 2 - critical_value(0.95) * math.sqrt(n) / 2), 1)
         width = float(free[-place] - free[place - 1])
-        # Ties leave no width to measure.
-        return (
-            math.sqrt(residuals.size) * width / (2 * reach) if width > 1e-9 * self.scale else super().spread(residuals)
-        )
+        if width <= 1e-9 * self.scale:  # ties leave nothing to measure
+            return super().spread(residuals)
+        return width / 2 * n / (n + 1 - 2 * place)
 
     def _estimate_scale(self, residuals: Floats) -> float:
         return float(np.abs(residuals).mean())
@@ -173,7 +192,9 @@ class StudentT(Errors):
         return residuals.size * peak - (self.df + 1) / 2 * np.log1p(np.square(residuals / self.scale) / self.df).sum()
 
     def spread(self, residuals: Floats) -> float:
-        return super().spread(residuals) * math.sqrt((self.df + 3) / (self.df + 1))
+        # Heavy tails let the fit pass close to `rank` rows, which shrinks the scale more than under the normal.
+        unshrunk = self.scale * self._small_sample_factor(residuals.size) ** ((self.df + 3) / self.df)
+        return unshrunk * math.sqrt((self.df + 3) / (self.df + 1))
 
 
 def _ascent(slope: float, curvature: float) -> float:
@@ -189,3 +210,4 @@ def _median(values: Floats) -> float:
 
 
 ERRORS: dict[Loss, type[Errors]] = {"squared": Errors, "huber": Huber, "laplace": Laplace, "student_t": StudentT}
+SHAPES = {errors.shape: errors for errors in ERRORS.values()}

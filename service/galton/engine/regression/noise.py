@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -11,11 +11,10 @@ from pydantic import Field
 from galton.engine.errors import Refusal, quoted, within
 from galton.engine.estimate import critical_value
 from galton.engine.expressions import RowExpression, parse, require_levels
+from galton.engine.regression.losses import SHAPES, Loss, Shape
 from galton.engine.results import warn
 from galton.engine.shapes import Floats, Record
 from galton.engine.table import Table
-
-Loss = Literal["squared", "huber", "laplace", "student_t"]
 
 FITTED = "fitted"
 
@@ -92,18 +91,14 @@ class Noise(Record):
     """The expression of its relative precision."""
     sigma: str | None = None
     """The expression of its standard deviation."""
-    shape: Literal["normal", "laplace", "student_t"] = "normal"
+    shape: Shape = "normal"
     """Its family."""
     df: Annotated[float, Field(gt=0)] | None = None
     """The degrees of freedom of `student_t`."""
 
     def equivalent_sd(self, table: Table, fitted: Floats, confidence: float) -> Floats | float:
         """The sd of the normal that has the same central interval. NaN where the table cannot tell."""
-        scale = self.scale
-        if self.shape == "laplace":
-            scale *= -math.log1p(-confidence) / critical_value(confidence)
-        elif self.df is not None:
-            scale *= critical_value(confidence, self.df) / critical_value(confidence)
+        scale = self.scale * SHAPES[self.shape].reach(confidence, self.df) / (critical_value(confidence) or math.inf)
         if (text := self.sigma or self.weights) is None:
             return scale
         try:

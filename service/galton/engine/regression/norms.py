@@ -1,11 +1,19 @@
 """Euclidean norms that neither overflow nor underflow, whatever the data's units."""
 
+import math
+
 import numpy as np
 from scipy.linalg import blas
 
 from galton.engine.shapes import Floats, Matrix
 
+LEAST_TO_SQUARE = 1e-154
 _FEW_CELLS = 200
+
+
+def square(size: float) -> float:
+    """NaN where it would underflow to a false 0."""
+    return math.nan if 0 < size < LEAST_TO_SQUARE else float(size * size)
 
 
 def weighted_norm(values: Floats, weights: Floats | None = None) -> float:

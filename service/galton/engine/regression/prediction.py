@@ -80,6 +80,10 @@ class PredictiveModel(Model):
     def predict(self, table: Table, confidence: float) -> Predictions:
         raise NotImplementedError
 
+    def is_quick(self, rows: int) -> bool:
+        """Whether predicting so many rows is sure to take under a millisecond or so."""
+        return False
+
     def antilog(self) -> Callable[[Floats], Floats] | None:
         """The way back from a logged response."""
         if self.response.expression is None:

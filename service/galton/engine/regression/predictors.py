@@ -10,6 +10,8 @@ from galton.engine.results import warn
 from galton.engine.shapes import Mask, Record
 from galton.engine.table import Column, Table
 
+_LATEST_DAY = 1e7
+
 
 class Predictor(Record):
     """A category has `levels`; a number or a date has `low` and `high`."""
@@ -45,21 +47,28 @@ class Predictor(Record):
         column = table.column(self.name)
         if column.kind == "date" and not self.date and self.levels is None:
             detail = f"Column {quoted(self.name)} holds dates, but the Model was fitted to numbers."
-            raise Refusal(detail, pointer=pointer_to(table.field, table.resolve(self.name)))
+            raise Refusal(detail, pointer=self._pointer(table))
         return column
 
-    def warn_of_novelty(self, table: Table) -> Mask:
-        """Warn of values unlike the fitted ones, and return the rows that have an unseen level."""
-        column, pointer = table.column(self.name), pointer_to(table.field, table.resolve(self.name))
+    def unseen_rows(self, table: Table) -> Mask | None:
+        """The rows with a level that the fit never saw, if there are any, and a warning of them."""
+        if self.levels is None:
+            return None
+        column = table.column(self.name)
+        if not (unseen := np.isnan(level_codes(column, self.levels)) & ~np.isnan(column.values)).any():
+            return None
+        levels = listed(map(column.label, np.unique(column.values[unseen])[:100]))
+        warn("unseen_level", f"The fit saw no {levels} in {quoted(self.name)}.", self._pointer(table))
+        return unseen
+
+    def warn_of_extrapolation(self, table: Table) -> None:
         if self.levels is not None:
-            unseen = np.isnan(level_codes(column, self.levels)) & ~np.isnan(column.values)
-            if unseen.any():
-                levels = listed(map(column.label, np.unique(column.values[unseen])[:100]))
-                warn("unseen_level", f"The fit saw no {levels} in {quoted(self.name)}.", pointer)
-            return unseen
+            return
         (low, high), values = self.ends, table.numbers(self.name)
-        if outside := np.count_nonzero((values < low) | (values > high)):
-            label = Column(values, "date" if self.date and max(-low, high) < 1e7 else "number").label
+        if outside := np.count_nonzero(values < low) + np.count_nonzero(values > high):
+            label = Column(values, "date" if self.date and max(-low, high) < _LATEST_DAY else "number").label
             span = f"the fitted range of {quoted(self.name)}, {label(low)} to {label(high)}"
-            warn("extrapolation", f"{outside:,} of {table.n:,} rows lie outside {span}.", pointer)
-        return np.zeros(table.n, bool)
+            warn("extrapolation", f"{outside:,} of {table.n:,} rows lie outside {span}.", self._pointer(table))
+
+    def _pointer(self, table: Table) -> str:
+        return pointer_to(table.field, table.resolve(self.name))

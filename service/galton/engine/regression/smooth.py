@@ -111,7 +111,9 @@ class SmoothModel(PredictiveModel):
 
         list(run(fill, slices(table.n, min(block_rows(len(self.terms)), 2**14))))
         for predictor in self.predictors:
-            bands[:, predictor.warn_of_novelty(table)] = np.nan
+            predictor.warn_of_extrapolation(table)
+            if (unseen := predictor.unseen_rows(table)) is not None:
+                bands[:, unseen] = np.nan
         self._explain_nulls(table, bands)
         return Predictions(
             response=self.response.name,
@@ -143,7 +145,7 @@ class SmoothModel(PredictiveModel):
         return {nodes[0].token: Column(antilog(mean))} if antilog and len(nodes) == 2 else {}
 
     def _explain_nulls(self, table: Table, bands: Matrix) -> None:
-        no_mean, no_error, *_, no_interval = np.isnan(bands).sum(axis=1).tolist()
+        no_mean, no_error, *_, no_interval = map(np.count_nonzero, np.isnan(bands))
         pointer = pointer_to(table.field)
         if no_mean:
             causes = "a predictor is missing, or the fit does not determine the response there"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from galton.engine.errors import Refusal, pointer_to, quoted, suggestion
-from galton.engine.job import reserve
+from galton.engine.job import current_job, reserve
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.design.arithmetic import survey
 from galton.engine.regression.design.layout import column_counts, layout_of
@@ -57,7 +57,7 @@ def design_matrix(
         _check_categories(formula, level_counts)
     layout = layout_of(formula.terms, level_counts)
     p = len(layout.columns)
-    reserve(8 * (table.n * 8 + min(table.n, 4 * block_rows(p)) * 3 * p + 12 * p * p), "the fit")
+    reserve(_working_bytes(table.n, p, len(observed)), "the fit")
 
     factors = [
         _coded(factor, one, centred and can_centre, centred)
@@ -73,6 +73,13 @@ def design_matrix(
     ]
     matrix.magnitudes = layout.powers.dot(offsets) + 1.0
     return matrix
+
+
+def _working_bytes(n: int, p: int, factors: int) -> int:
+    """Some columns of n, a few copies of each block in flight, and a few p by p matrices."""
+    threads = current_job().threads
+    rows_in_flight = min(n, 2 * block_rows(p) * (threads.count if threads else 1))
+    return 8 * (10 * n + rows_in_flight * (3 * p + factors) + 12 * p * p)
 
 
 def _coded(factor: Factor, one: _Observed, centre_it: bool, scale_it: bool) -> CodedFactor:

@@ -55,12 +55,10 @@ class Design(Record):
         words = []
         for (index, level), repeats in groupby(column):
             factor, power = self.factors[index], len(list(repeats))
-            if factor.name == "intercept" and len(column) == 1 and not factor.levels:
-                words.append("`intercept`")
-            elif factor.levels and level != NUMERIC:
+            if factor.levels and level != NUMERIC:
                 words.append(f"{factor.name}[{factor.levels[level]}]")
             else:
-                words.append(factor.name if power == 1 else f"{_enclosed(factor)}^{power}")
+                words.append(_power_name(factor, power))
         return ":".join(words) if words else "intercept"
 
     def in_data_units(self, high: Matrix, low: Matrix | None = None) -> Matrix:
@@ -75,8 +73,10 @@ class Design(Record):
         return np.array(pairs) if pairs else np.empty((0, 2))
 
 
-def _enclosed(factor: Factor) -> str:
-    """A factor's name, fit to be raised to a power."""
-    if factor.name == factor.expression and parse(factor.name).nodes[-1].kind in ("unary", "binary"):
-        return f"({factor.name})"
-    return factor.name
+def _power_name(factor: Factor, power: int) -> str:
+    name = "`intercept`" if factor.name == "intercept" else factor.name
+    if name == factor.expression:
+        outermost = parse(name).nodes[-1]
+        if outermost.kind in ("unary", "binary") and (power > 1 or outermost.token != "^"):
+            name = f"({name})"
+    return name if power == 1 else f"{name}^{power}"

@@ -10,8 +10,9 @@ from scipy.linalg import lapack
 
 from galton.engine.job import reserve
 from galton.engine.regression.design.layout import NUMERIC
-from galton.engine.regression.norms import weighted_norm
+from galton.engine.regression.norms import square, weighted_norm
 from galton.engine.regression.linear.projection import Projection
+from galton.engine.regression.linear.semidefinite import squared_distance
 from galton.engine.results import Described
 from galton.engine.shapes import Floats, Matrix, Number
 
@@ -128,12 +129,10 @@ def _breusch_pagan(projection: Projection) -> ResidualTest:
     gram = np.asarray(sum(matrix.each_block(gram_of)))
     norms = np.sqrt(gram.diagonal())
     cosines = gram / norms / norms[:, None]
-    variances, axes = np.linalg.eigh(cosines[:-1, :-1])
-    spanned = variances > 1e-11 * variances[-1]
-    statistic = matrix.n * float((np.square(cosines[-1, :-1] @ axes) / variances)[spanned].sum())
-    if (df := int(spanned.sum()) - 1) == 0:
+    r_squared, rank = squared_distance(cosines[-1, :-1], cosines[:-1, :-1], negligible=1e-11)
+    if rank < 2:
         return ResidualTest("breusch_pagan")
-    return ResidualTest("breusch_pagan", statistic, float(special.chdtrc(df, statistic)))
+    return ResidualTest("breusch_pagan", matrix.n * r_squared, float(special.chdtrc(rank - 1, matrix.n * r_squared)))
 
 
 def _durbin_watson(projection: Projection, basis: Matrix) -> ResidualTest:
@@ -159,9 +158,9 @@ def _anova(projection: Projection, unit: float) -> list[AnovaRow]:
         if term := design.terms[place]:
             effects = projection.effects[term_of == place]
             size = np.float64(weighted_norm(effects) / math.sqrt(effects.size))
-            mean_square, ratio = float((size / unit) ** 2), float((size / sd) ** 2) if sd > 0 else math.nan
+            mean_square, ratio = square(size / unit), float((size / sd) ** 2) if sd > 0 else math.nan
             name = design.name_of(tuple((factor, NUMERIC) for factor in term))
             p_value = float(special.fdtrc(effects.size, df, ratio))
             rows.append(AnovaRow(name, effects.size, mean_square * effects.size, mean_square, ratio, p_value))
-    variance = float((sd / unit) ** 2)
+    variance = square(sd / unit)
     return [*rows, AnovaRow("residuals", df, variance * df if df else 0.0, variance)]

@@ -22,7 +22,6 @@ from galton.engine.regression.linear.projection import Projection
 from galton.engine.regression.linear.sandwich import Sandwich, clustered, hc3
 from galton.engine.regression.noise import ErrorSpec, Weighting
 from galton.engine.regression.reweighting import reweight
-from galton.engine.results import warn
 from galton.engine.shapes import Floats, Matrix, Number, Unsent
 from galton.engine.table import Table
 
@@ -31,6 +30,11 @@ StdErrors = Literal["classical", "hc3"]
 
 class LinearModel(DesignModel):
     kind: Literal["linear"] = "linear"
+
+    def is_quick(self, rows: int) -> bool:
+        texts = [factor.expression for factor in (self.response, *self.design.factors)]
+        texts += [self.noise.weights, self.noise.sigma] if self.noise else []
+        return rows <= 1000 and len(self.terms) + len(self.predictors) <= 40 and sum(map(len, filter(None, texts))) < 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,14 +122,11 @@ def _test_all_terms(projection: Projection, spread: float, df: float | None, san
     if (count := projection.rank - first) == 0:
         return {}
     effects = projection.effects[first:]
-    if sandwich is None:
-        size = weighted_norm(effects) / spread if spread else math.nan
+    if sandwich:
+        wald = sandwich.wald_statistic(effects / projection.residual_sd)
     else:
-        whitened, _, rank, _ = np.linalg.lstsq(sandwich.root[first:], effects / projection.residual_sd, 1e-7)
-        size = weighted_norm(whitened) if rank == count and not sandwich.blind.size else math.nan
-        if math.isnan(size):
-            message = "These standard errors cannot test all terms at once: too few rows or clusters bear on them."
-            warn("undefined", message, None, ("f_statistic", "f_p_value"))
-    statistic = size * size / count
-    p_value = special.chdtrc(count, size * size) if df is None else special.fdtrc(count, df, statistic)
+        size = weighted_norm(effects) / spread if spread else math.nan
+        wald = size * size
+    statistic = wald / count
+    p_value = special.chdtrc(count, wald) if df is None else special.fdtrc(count, df, statistic)
     return {"f_statistic": statistic, "f_p_value": float(p_value)}

@@ -9,13 +9,14 @@ import numpy as np
 from galton.engine.errors import Refusal, quoted
 from galton.engine.job import reserve
 from galton.engine.regression.linear.projection import Projection
+from galton.engine.regression.linear.semidefinite import root_of, squared_distance
 from galton.engine.results import warn
-from galton.engine.shapes import Mask, Matrix
+from galton.engine.shapes import Floats, Mask, Matrix
 from galton.engine.table import Table
 
 _FEW_CLUSTERS = 20
 _NEGLIGIBLE = 1e-6
-_OF_ERRORS = ("coefficients", "covariance", "f_statistic", "f_p_value")
+_OF_ERRORS = ("coefficients", "covariance")
 
 
 class Sandwich(NamedTuple):
@@ -32,6 +33,16 @@ class Sandwich(NamedTuple):
             message = "Some coefficients rest on one row or one cluster, whose residuals cannot show their error."
             warn("undefined", f"{message} Classical errors do not need them to.", None, _OF_ERRORS)
         return unknown
+
+    def wald_statistic(self, last_effects: Floats) -> float:
+        root = self.root[-last_effects.size :]
+        meat = root @ root.T
+        statistic, rank = squared_distance(last_effects, meat, _negligible_in(meat))
+        if rank == last_effects.size and not self.blind.size:
+            return statistic
+        message = "These standard errors cannot test all terms at once: too few rows or clusters bear on them."
+        warn("undefined", message, None, ("f_statistic", "f_p_value"))
+        return math.nan
 
 
 def hc3(projection: Projection) -> Sandwich:
@@ -73,5 +84,8 @@ def clustered(projection: Projection, table: Table, name: str) -> Sandwich:
 
 
 def _root_of(meat: Matrix) -> Matrix:
-    variances, directions = np.linalg.eigh(meat)
-    return directions * np.sqrt(np.where(variances > 1e-15 * max(variances[-1], 1), variances, 0))
+    return root_of(meat, _negligible_in(meat))
+
+
+def _negligible_in(meat: Matrix) -> float:
+    return 1e-14 * len(meat) * max(meat.diagonal().max(), 1)
