@@ -53,6 +53,10 @@ class Errors:
         """The square root of the factor that turns the inverse of X'WX into the covariance."""
         return self.scale * self._small_sample_factor(residuals.size)
 
+    def interval_df(self, n: int) -> float:
+        """The degrees of freedom that an estimated scale has."""
+        return n - self.rank
+
     def observation_scale(self, n: int) -> float:
         return self.scale * self._small_sample_factor(n)
 
@@ -195,6 +199,10 @@ class StudentT(Errors):
         # Heavy tails let the fit pass close to `rank` rows, which shrinks the scale more than under the normal.
         unshrunk = self.scale * self._small_sample_factor(residuals.size) ** ((self.df + 3) / self.df)
         return unshrunk * math.sqrt((self.df + 3) / (self.df + 1))
+
+    def interval_df(self, n: int) -> float:
+        """Each row tells df / (df + 3) as much about the scale as a normal one would."""
+        return max((n - self.rank) * self.df / (self.df + 3), 1)
 
 
 def _ascent(slope: float, curvature: float) -> float:

@@ -50,9 +50,10 @@ class Predictor(Record):
             raise Refusal(detail, pointer=self._pointer(table))
         return column
 
-    def unseen_rows(self, table: Table) -> Mask | None:
-        """The rows with a level that the fit never saw, if there are any, and a warning of them."""
+    def warn_of_novelty(self, table: Table) -> Mask | None:
+        """Warn of values unlike the fitted ones, and return the rows with an unseen level if there are any."""
         if self.levels is None:
+            self._warn_of_extrapolation(table)
             return None
         column = table.column(self.name)
         if not (unseen := np.isnan(level_codes(column, self.levels)) & ~np.isnan(column.values)).any():
@@ -61,9 +62,7 @@ class Predictor(Record):
         warn("unseen_level", f"The fit saw no {levels} in {quoted(self.name)}.", self._pointer(table))
         return unseen
 
-    def warn_of_extrapolation(self, table: Table) -> None:
-        if self.levels is not None:
-            return
+    def _warn_of_extrapolation(self, table: Table) -> None:
         (low, high), values = self.ends, table.numbers(self.name)
         if outside := np.count_nonzero(values < low) + np.count_nonzero(values > high):
             label = Column(values, "date" if self.date and max(-low, high) < _LATEST_DAY else "number").label

@@ -169,5 +169,5 @@ def _assess(solution: S, y: Floats, spec: ErrorSpec, weights: Weights, errors: E
         sigma = spec.sigma if isinstance(spec.sigma, str) else None
         scale /= known_sd if sigma and known_sd else 1
         noise = Noise(scale=scale, weights=spec.weights, sigma=sigma, shape=errors.shape, df=errors.df)
-    df = None if known_sd or n == rank else n - rank
+    df = None if known_sd or n == rank else errors.interval_df(n)
     return Reweighted(solution, weights.values, known_sd, exact, spread, df, noise, fields)

@@ -111,8 +111,7 @@ class SmoothModel(PredictiveModel):
 
         list(run(fill, slices(table.n, min(block_rows(len(self.terms)), 2**14))))
         for predictor in self.predictors:
-            predictor.warn_of_extrapolation(table)
-            if (unseen := predictor.unseen_rows(table)) is not None:
+            if (unseen := predictor.warn_of_novelty(table)) is not None:
                 bands[:, unseen] = np.nan
         self._explain_nulls(table, bands)
         return Predictions(
