@@ -1,6 +1,8 @@
 """Every family from its textbook definition, in mpmath's arithmetic."""
 
 import math
+from functools import cache
+from itertools import pairwise
 
 import mpmath
 import numpy as np
@@ -10,6 +12,7 @@ mp.dps = 50
 exp, log, sqrt, lgamma, inf = mp.exp, mp.log, mp.sqrt, mp.loggamma, mp.inf
 
 LARGE = 300
+RULE = np.transpose(np.polynomial.legendre.leggauss(14)).tolist()
 
 
 def _decay(z):
@@ -26,9 +29,12 @@ def _integral(log_density, x, mode, sd, ends):
     room = abs(ends[x > mode] - x)
     step = min(sd, room) * mp.mpf(10) ** -12
     unit = min(sd, step / abs(log_density(x + side * step) - at_x), room)
-    cuts = sorted({min(room / unit, cut) for cut in (0, 2, 8, 24, 60)})
-    with mp.workdps(20):
-        part = mp.quad(mp.workdps(50)(lambda t: exp(log_density(x + side * unit * t) - at_x)), cuts)
+    cuts = sorted({min(room / unit, cut) for cut in (0, 2, 5, 10, 22, 45)})
+    part = sum(
+        (end - start) * weight / 2 * exp(log_density(x + side * unit * (start + (end - start) * (node + 1) / 2)) - at_x)
+        for start, end in pairwise(map(mp.mpf, cuts))
+        for node, weight in RULE
+    )
     tail = part * unit * exp(at_x)
     return (1 - tail, tail) if x > mode else (tail, 1 - tail)
 
@@ -86,7 +92,9 @@ def _symmetric(z, log_density, beyond):
 
 def _student(z, df):
     density = lgamma((df + 1) / 2) - lgamma(df / 2) - log(df * mp.pi) / 2 - (df + 1) / 2 * mp.log1p(z * z / df)
-    return _symmetric(z, density, _beta(df / (df + z * z), z * z / (df + z * z), df / 2, mp.mpf(0.5))[1] / 2 if z else 0.5)
+    return _symmetric(
+        z, density, _beta(df / (df + z * z), z * z / (df + z * z), df / 2, mp.mpf(0.5))[1] / 2 if z else 0.5
+    )
 
 
 def _bent(standard, x, location, scale, shape):
@@ -130,7 +138,9 @@ def _negative_binomial(x, size, mean):
 
 def _hypergeometric(x, population, successes, draws):
     """Sums the smaller tail's terms over the first, in extended precision."""
-    density = _log_choose(successes, x) + _log_choose(population - successes, draws - x) - _log_choose(population, draws)
+    density = (
+        _log_choose(successes, x) + _log_choose(population - successes, draws - x) - _log_choose(population, draws)
+    )
     upper = x > draws * successes / population
     last, good = (draws - x, population - successes) if upper else (x, successes)
     k = np.longdouble(int(last)) - np.arange(min(int(last), 100 + 6 * math.isqrt(int(min(draws, successes)))))
@@ -176,6 +186,7 @@ DEFINITIONS = {
 }
 
 
+@cache
 def exact(name, x, parameters):
     """All six functions at one point."""
     logpdf, cdf, sf = DEFINITIONS[name](mp.mpf(float(x)), *map(mp.mpf, parameters))

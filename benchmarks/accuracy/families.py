@@ -27,7 +27,18 @@ EXTREME = {
     "f": [(0.1, 0.1), (1, 1), (3, 1e9), (1e6, 2e6)],
     "uniform": [(-1e300, 1e300), (1e9, 1e9 + 1), (-1, 0)],
     "loguniform": [(1e-300, 1e300), (1, 1.000001)],
-    "beta": [(1e-5, 1e-5), (0.01, 3), (0.5, 0.5), (30, 70), (9e7, 2e8), (2e8, 1e11), (2, 1e10), (1e5, 0.5), (1e4, 3e4), (1e12, 3e12)],
+    "beta": [
+        (1e-5, 1e-5),
+        (0.01, 3),
+        (0.5, 0.5),
+        (30, 70),
+        (9e7, 2e8),
+        (2e8, 1e11),
+        (2, 1e10),
+        (1e5, 0.5),
+        (1e4, 3e4),
+        (1e12, 3e12),
+    ],
     "pert": [(0, 0, 1), (-1, 0, 0), (0, 1e-9, 1e9)],
     "triangular": [(0, 0, 1), (-1, 0, 0), (0, 1e-9, 1e9)],
     "gumbel": [(0, 1e-200)],
@@ -62,7 +73,7 @@ def quantile_error(member, tail, p, x):
     inner = np.clip(x, np.nextafter(low, high) + 1e-307 * (low == 0), np.nextafter(high, low) - 1e-307 * (high == 0))
     if np.isnan(x):
         return np.inf
-    at = exact(name, inner, parameters)
+    at = exact(name, float(inner), parameters)
     if inner != x:  # right if the quantile lies beyond the last double
         return 0.0 if sign * (at[tail] - p) * np.sign(inner - x) >= -1e-9 * p else float(p / at["pdf"] / abs(inner))
     distance = abs(mp.log(at[tail] / p)) * at[tail] / at["pdf"]

@@ -52,7 +52,10 @@ class GlueEvaluate(BaseModel):
 def glue_evaluate(request: GlueEvaluate):
     frozen = getattr(stats, request.family)(*request.parameters)
     density = getattr(frozen, "pmf", None) or frozen.pdf
-    return {name: function(request.x).tolist() for name, function in [("pdf", density), ("cdf", frozen.cdf), ("sf", frozen.sf)]}
+    return {
+        name: function(request.x).tolist()
+        for name, function in [("pdf", density), ("cdf", frozen.cdf), ("sf", frozen.sf)]
+    }
 
 
 def points(family, n):

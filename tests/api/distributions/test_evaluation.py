@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from galton.engine.distributions.families import FAMILIES
+from galton.engine.expressions import RowExpression, parse
+from galton.engine.table import Table
 from tests.engine.distributions.stated import empirical, mixture, stated
 from tests.support import close, dist, pitfall, warned
 
@@ -16,9 +18,9 @@ def test_the_catalogue_shows_each_familys_density(api):
     for entry in entries:
         example = entry["example"]
         [x] = api.post(EVALUATE, distribution=example, p=[0.8])["quantile"]
-        inputs = example["parameters"] | {"x": x}
-        by_formula = api.post("/montecarlo/simulate", inputs=inputs, outputs={"density": entry["formula"]}, n=100)
-        assert api.post(EVALUATE, distribution=example, x=[x])["pdf"] == close([by_formula["outputs"]["density"]["max"]])
+        table = Table.of({name: np.array([value]) for name, value in (example["parameters"] | {"x": x}).items()})
+        by_formula = RowExpression(parse(entry["formula"]), table)(table)
+        assert api.post(EVALUATE, distribution=example, x=[x])["pdf"] == close(by_formula)
 
 
 def test_everything_at_once(api):
@@ -102,7 +104,11 @@ def test_draws_that_cannot_be_given_are_refused(api):
 
 def test_tables(api):
     def header(route, **body):
-        return api.http.post(f"{route}?format=csv", json={"distribution": stated("normal"), **body}).text.split()[0].replace('"', "")
+        return (
+            api.http.post(f"{route}?format=csv", json={"distribution": stated("normal"), **body})
+            .text.split()[0]
+            .replace('"', "")
+        )
 
     assert header(EVALUATE, x=[1]) == "x,pdf,cdf,sf"
     assert header(EVALUATE, p=[0.1]) == "p,quantile"

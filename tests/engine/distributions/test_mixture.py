@@ -12,7 +12,9 @@ def quantiles(spec, *p):
 
 def test_far_tails_come_from_the_heavier_component():
     both = law(mixture(stated("normal", 0, 1), stated("normal", 0, 3), weights=[9, 1]))
-    assert both.logsf(np.array([300.0, -40])) == close([np.log(0.1) + special.log_ndtr(-100), -special.ndtr(-40 / 3) / 10])
+    assert both.logsf(np.array([300.0, -40])) == close(
+        [np.log(0.1) + special.log_ndtr(-100), -special.ndtr(-40 / 3) / 10]
+    )
     assert both.upper_quantile(np.array([1e-200])) == close([-3 * special.ndtri(1e-199)])
     assert (both.mean, both.sd) == (0, close(np.sqrt(1.8)))
 

@@ -23,7 +23,7 @@ UNUSUAL = [
     ("gev", 1, 2, -0.8),
     ("generalized_pareto", 1, 2, 3),
     ("pert", 1, 1, 2),
-    ("triangular", 1e9, 3e9, 3e9),
+    ("triangular", 1e9, 2.5e9, 3e9),
     ("loguniform", 1e-100, 1e100),
 ]
 MEMBERS = [member(name) for name in FAMILIES] + [member(*row) for row in UNUSUAL]

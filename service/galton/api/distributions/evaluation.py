@@ -21,14 +21,14 @@ from galton.engine.shapes import Floats, Range, refusing
 
 router = APIRouter(prefix="/distributions", tags=["distributions"])
 
-_MODEST = 1e4
 _FEW_POINTS = 200
+_FEW_DRAWS = 2**14
 
 
 def _from_zero_to_one(p: Floats) -> Floats:
     if (outside := (p < 0) | (p > 1)).any():
         raise Refusal(
-            f"A probability must be from 0 to 1, not {p[outside][0]:g}.", pointer=pointer_to(outside.argmax())
+            f"A probability must be from 0 to 1, not {p[outside][0]:g}.", pointer=pointer_to(int(outside.argmax()))
         )
     return p
 
@@ -42,12 +42,15 @@ class DistributionRequest(Request):
             return resolve(self.distribution)
 
     def is_plain(self) -> bool:
-        """Whether it is a whole member of a family, with no shape so large that its special functions are slow."""
-        spec = self.distribution
-        if spec.model_fields_set != {"family", "parameters"} or (family := FAMILIES.get(spec.family)) is None:
+        """Whether it is a whole member of a family, stated by parameters at which all its functions are quick."""
+        spec, family = self.distribution, FAMILIES.get(self.distribution.family)
+        if family is None or spec.model_fields_set != {"family", "parameters"}:
             return False
-        sizes = (spec.parameters or {}).values()
-        return family.draw is None or all(isinstance(size, float) and abs(size) <= _MODEST for size in sizes)
+        if family.draw is None and family.kind == "continuous":  # closed forms
+            return True
+        return all(
+            not size or (type(size) is float and 0.05 <= abs(size) <= 1e4) for size in (spec.parameters or {}).values()
+        )
 
 
 class EvaluateRequest(DistributionRequest):
@@ -75,7 +78,7 @@ class SampleRequest(DistributionRequest):
     """Whether to return the draws themselves. Without them, any `n` takes little memory."""
 
     def is_quick(self) -> bool:
-        return self.is_plain() and max(self.n, self.bins or 0) <= _FEW_POINTS
+        return self.is_plain() and self.n <= _FEW_DRAWS and (self.bins or 0) <= _FEW_POINTS
 
 
 @router.get("", operation_id="list_families", summary="List the families", response_model=Catalogue)

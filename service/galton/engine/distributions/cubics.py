@@ -51,7 +51,7 @@ class CubicTable:
         return self.rows.nbytes
 
     def __call__(self, uniforms: Floats) -> Floats:
-        draws = np.require(uniforms, float, "CW")
+        draws = np.require(uniforms, float, ["C", "W"])
         flat, missed = draws.reshape(-1), np.empty(draws.size + 1, np.int64)
         if count := through_cubics(flat, self.rows, *self.support, missed):
             flat[missed[:count]] = self.exact(flat[missed[:count]])
@@ -100,7 +100,7 @@ def _cubics(values: Matrix, start: Floats, width: Floats, cells: int) -> Floats:
 def _terms_at(positions: Floats, cells: int) -> Floats:
     """The Chebyshev polynomials at these positions in each cell, by degree, cell and position."""
     across = (np.arange(cells)[:, None] + positions) / cells
-    return np.moveaxis(chebyshev.chebvander(2 * across - 1, _POINTS.size - 1), -1, 0)
+    return np.cos(np.multiply.outer(np.arange(_POINTS.size), np.arccos(2 * across - 1)))
 
 
 @cache

@@ -1,7 +1,9 @@
 """Random draws from a distribution, and their histogram beside the ideal one."""
 
+import math
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -71,21 +73,21 @@ class _Kept(_Source):
 
 def sample(law: Distribution, n: int, seed: int, bins: int | None = None, return_values: bool = True) -> Draws:
     """Takes two passes, for the range and for the counts. Draws that are not returned are not kept."""
-    source = _Source(sampler(law, n, rising=False), n, seed)
     if return_values:
         require_at_most(n, LIMITS.reply_cells, "draws in the reply (`return_values: false` leaves them out)", "#/n")
+    source = _Source(sampler(law, n, rising=False), n, seed)
     if return_values or n <= _CHUNK:
         source = _keep(source)
     low, high = _range(source)
     first = source.chunk(0)[:_ENOUGH_FOR_QUARTILES]
-    lower, upper = np.sort(first)[[first.size // 4, 3 * first.size // 4]]
+    lower, upper = np.sort(first)[[first.size // 4, 3 * first.size // 4]].tolist()
     whole = law.on_whole_numbers and max(-low, high) <= 2**53
     edges = bin_edges(low, high, upper - lower, n, bins, whole)
     counts = np.zeros(edges.size - 1, np.int64)
     for index, more in enumerate(run(partial(_counts, source, edges), source.starts, portable=not return_values)):
         counts += more
         report((n + min(n, (index + 1) * _CHUNK)) // 2, n)
-    values = None
+    values: Any = None
     if return_values and isinstance(source, _Kept):
         values = source.values.astype(np.int64) if whole else source.values
     return Draws(
@@ -113,7 +115,7 @@ def _keep(source: _Source) -> _Kept:
 def _range(source: _Source) -> tuple[float, float]:
     low, high = np.inf, -np.inf
     for index, ends in enumerate(run(partial(_ends, source), source.starts, portable=not isinstance(source, _Kept))):
-        if not np.isfinite(ends).all():
+        if not all(map(math.isfinite, ends)):
             detail = "A draw is beyond 1e308, the largest number. Choose a lighter tail, or `truncate` it."
             raise Refusal(detail, "not_finite", "#/distribution")
         low, high = min(low, ends[0]), max(high, ends[1])
@@ -123,7 +125,7 @@ def _range(source: _Source) -> tuple[float, float]:
 
 def _ends(source: _Source, start: int) -> tuple[float, float]:
     draws = source.chunk(start)
-    return draws.min(), draws.max()
+    return float(draws.min()), float(draws.max())
 
 
 def _counts(source: _Source, edges: Floats, start: int) -> Ints:
@@ -134,9 +136,10 @@ def _counts(source: _Source, edges: Floats, start: int) -> Ints:
 
 def _bin_probabilities(law: Distribution, edges: Floats) -> Floats:
     """A bin holds its lower edge, and the last one its upper edge too."""
-    cuts = np.append(np.nextafter(edges[:-1], -np.inf), edges[-1])
+    cuts = np.nextafter(edges, -np.inf)
+    cuts[-1] = edges[-1]
     below = law.cdf(cuts)
-    probabilities = np.diff(below)
-    if (far := np.searchsorted(below, 0.999)) < probabilities.size:
+    probabilities = below[1:] - below[:-1]
+    if (far := below.searchsorted(1 - 1e-6)) < probabilities.size:
         probabilities[far:] = -np.diff(law.sf(cuts[far:]))
     return np.maximum(probabilities, 0)

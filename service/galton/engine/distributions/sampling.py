@@ -30,7 +30,7 @@ _MOST_BYTES_CACHED = 2**20
 def sampler(distribution: Distribution, n: int, *, rising: bool = True) -> Sampler:
     """The quickest way to make `n` draws in all. A mixture is quicker if its draws need not be `rising`."""
     if isinstance(distribution, Member) and distribution.family is UNIFORM:
-        return partial(_stretched, *distribution.parameters)
+        return partial(_stretched, *distribution.support)
     if n >= _WORTH_A_TABLE or (distribution.discrete and distribution.sd < _FEW_STEPS):
         return _cached_table(distribution, rising)
     if isinstance(distribution, Mixture) and not (rising or distribution.discrete):
@@ -97,7 +97,7 @@ class _StepTable:
         return self.values.nbytes + self.cdf.nbytes + self.guide.nbytes
 
     def __call__(self, uniforms: Floats) -> Floats:
-        draws = np.require(uniforms, float, "CW")
+        draws = np.require(uniforms, float, ["C", "W"])
         through_steps(draws.reshape(-1), self.values, self.cdf, self.guide)
         return draws
 

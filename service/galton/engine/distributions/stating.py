@@ -117,7 +117,7 @@ def _meeting_quantiles(
         _placed(family, standard, *line(family.quantile(p, *standard), x)) if standard else family.from_quantiles(p, x)
     )
     gap = np.diff(x).min() if needed > 1 else abs(x[0])
-    if not (family.admits(*found) and _agree(family.quantile(p, *found), x, gap, x)):
+    if not (family.admits(*found) and family.cdf(x[0], *found) > 0 and _agree(family.quantile(p, *found), x, gap, x)):
         detail = f"No {family.name} distribution has these quantiles. Change them, or choose another family."
         raise Refusal(detail, pointer="#/quantiles")
     return tuple(map(float, found))

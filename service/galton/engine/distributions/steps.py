@@ -20,8 +20,8 @@ def just_over(p: Any) -> Any:
 
 
 def first_whole(reached: Formula, guess: Any, *arguments: Any) -> Any:
-    """The least whole number from which `reached(number, *arguments)` is true."""
-    at_guess, before = reached(guess, *arguments), reached(guess - 1, *arguments)
+    """The least whole number from which `reached(number, *arguments)` is true. `guess` has the result's shape."""
+    at_guess, before = reached(np.array([guess, guess - 1]), *arguments)
     return patched(guess, before | ~at_guess, lambda *missed: _search(reached, *missed), guess, before, *arguments)
 
 

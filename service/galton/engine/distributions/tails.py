@@ -68,10 +68,14 @@ def patched(values: Any, where: Any, formula: Formula, *arguments: Any) -> Any:
     """`values`, replaced by `formula(*arguments)` only `where` it is needed, since it may be slow."""
     if not np.count_nonzero(where):
         return values
-    values, where, *spread = np.broadcast_arrays(values, where, *arguments)
-    result = np.array(values, float)
-    result[where] = formula(*(argument[where] for argument in spread))
+    shape = np.broadcast(values, where, *arguments).shape
+    result, where = np.full(shape, values, float), _spread(where, shape)
+    result[where] = formula(*[_spread(argument, shape)[where] for argument in arguments])
     return result
+
+
+def _spread(values: Any, shape: tuple[int, ...]) -> Any:
+    return values if type(values) is np.ndarray and values.shape == shape else np.full(shape, values)
 
 
 def either(where: Any, formula: Formula, otherwise: Formula, *arguments: Any) -> Any:
@@ -99,8 +103,6 @@ def log_complement(log_p: Any) -> Any:
 
 def log_ratio(x: Any, y: Any) -> Any:
     """log(x / y), also where the two are close, and where their ratio would overflow."""
-    logs = np.log(x / y)
-    size = np.abs(logs)
-    return patched(
-        np.where(size < 0.5, np.log1p((x - y) / y), logs), size > 700, lambda x, y: np.log(x) - np.log(y), x, y
-    )
+    difference = x - y
+    logs = np.copysign(np.log1p(np.abs(difference) / np.minimum(x, y)), difference)
+    return patched(logs, np.isinf(logs), lambda x, y: np.log(x) - np.log(y), x, y)

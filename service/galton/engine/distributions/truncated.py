@@ -96,6 +96,8 @@ class Truncated(Distribution):
     def _mean_and_sd(self) -> tuple[float, float]:
         """By quadrature of distances from the median, since closed forms cancel in far or narrow windows."""
         first, median, third = self.quantile(np.array([0.25, 0.5, 0.75]))
+        if not np.isfinite(third - first):
+            return math.nan, math.nan
         edges = self._panel_edges(median, third - first)
         low, high = edges[:-1], edges[1:]
         distances, logs = weighted_nodes(
@@ -115,11 +117,14 @@ class Truncated(Distribution):
         """Panels that double in width away from each point near which the density may change quickly."""
         family, parameters = self.member.family, self.member.parameters
         steps = np.ldexp(max(spread, abs(median) * 1e-15, 1e-300), _DOUBLINGS)
-        steps = steps[steps < min(1e300, 1e250 * max(spread, 1e-50))]
+        steps = steps[steps < min(1e307, 1e270 * float(steps[0]) + 1e200)]
         outward = np.concatenate([median - steps[::-1], median + steps])
         weight = self.logpdf(self._held(outward)) + 3 * np.log(np.abs(self._held(outward) - median))
         matters = np.flatnonzero(weight >= np.max(weight, where=weight < np.inf, initial=-np.inf) + _LOG_NEGLIGIBLE)
-        edges = [outward[max(matters[0] - 1, 0) : matters[-1] + 2], outward[steps.size - 50 : steps.size + 50]]
+        edges = [
+            outward[max(min(matters, default=0) - 1, 0) : max(matters, default=0) + 2],
+            outward[steps.size - 50 : steps.size + 50],
+        ]
         edges += [np.array([median, family.corner(*parameters) if family.corner else median])]
         for end in filter(math.isfinite, self._window):
             near = np.append(0, steps[steps < abs(median - end)])

@@ -215,7 +215,7 @@ PERT: Family = Family(
     log_density=lambda x, *points: (
         beta.log_density(*_shares(x, *points), *_pert_shapes(*points)) - np.log(points[2] - points[0])
     ),
-    tails=beta.through(_shares, lambda point, low, mode, high: _between(*point, low, high), _pert_shapes),
+    tails=beta.through(_shares, lambda point, low, mode, high: _between(point[0], point[1], low, high), _pert_shapes),
     mean=lambda low, mode, high: mode + ((low - mode) + (high - mode)) / 6,
     sd=lambda low, mode, high: (high - low) * _beta_sd(*_pert_shapes(low, mode, high)),
     from_quantiles=lambda p, x: _three_points(PERT, p, x),

@@ -63,8 +63,9 @@ def _bent_to(straight: Tails) -> Formula:
     return from_quantiles
 
 
-def _end(location: Any, scale: Any, shape: Any) -> Any:
-    return location - np.divide(scale, shape)
+def _reach(scale: Any, shape: Any) -> Any:
+    """How far below the location the support ends. With the shape negated, how far above."""
+    return np.divide(scale, abs(shape) * (shape > 0))
 
 
 def _decay(z: Any, shape: Any) -> Any:
@@ -109,10 +110,7 @@ GEV = Family(
     formula=(
         "(1 + shape*(x - location)/scale)^(-1/shape - 1) * exp(-(1 + shape*(x - location)/scale)^(-1/shape)) / scale"
     ),
-    support=lambda location, scale, shape: (
-        np.where(shape > 0, _end(location, scale, shape), -np.inf),
-        np.where(shape < 0, _end(location, scale, shape), np.inf),
-    ),
+    support=lambda location, scale, shape: (location - _reach(scale, shape), location + _reach(scale, -shape)),
     support_words="shape*(x - location) >= -scale",
     log_density=_gev_log_density,
     tails=standard.GUMBEL.through(_straightened, _bent),
@@ -142,7 +140,7 @@ GENERALIZED_PARETO = Family(
     parameters=_WITH_SHAPE,
     example=(0, 2, 0.2),
     formula="(1 + shape*(x - location)/scale)^(-1/shape - 1) / scale",
-    support=lambda location, scale, shape: (location, np.where(shape < 0, _end(location, scale, shape), np.inf)),
+    support=lambda location, scale, shape: (location, location + _reach(scale, -shape)),
     support_words="x >= location and shape*(x - location) >= -scale",
     log_density=lambda x, location, scale, shape: (
         -_decay(_straightened(x, location, scale, shape), shape) - np.log(scale)

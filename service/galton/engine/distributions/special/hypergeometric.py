@@ -24,7 +24,7 @@ def log_mass(x: Any, population: Any, successes: Any, draws: Any) -> Any:
 
 def logcdf(x: Any, population: Any, successes: Any, draws: Any) -> Any:
     """The smaller tail is summed. The upper one is the lower tail of the failures drawn."""
-    upper = x + 0.5 > draws * successes / population
+    upper = (x + 0.5) * population > draws * successes
     x, successes = np.where(upper, draws - x - 1, x), np.where(upper, population - successes, successes)
     urn = population, successes, draws
     smaller = log_mass(x, *urn) + np.log(ratio := elementwise(_tail_over_mass, x, *urn))

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from galton.engine.distributions.tails import patched
+
 _SERIES_WITHIN = 0.1
 _POWERS = np.arange(2, 26)
 _COEFFICIENTS = special.zeta(_POWERS) / _POWERS  # of log gamma(1 - z) - euler_gamma*z
@@ -16,17 +18,17 @@ def _series(z: Any, coefficients: Any) -> Any:
 
 def power_mean_slope(z: Any) -> Any:
     """(gamma(1 - z) - 1) / z, which is Euler's constant at 0."""
-    slope = np.where(
-        np.abs(z) < _SERIES_WITHIN, np.euler_gamma + z * _series(z, _COEFFICIENTS), special.gammaln(1 - z) / z
+    slope = patched(
+        special.gammaln(1 - z) / z, abs(z) < _SERIES_WITHIN, lambda z: np.euler_gamma + z * _series(z, _COEFFICIENTS), z
     )
     return slope * special.exprel(slope * z)
 
 
 def power_variation_slope(z: Any) -> Any:
     """The coefficient of variation of E^-z over |z|, for a standard exponential E. It is pi/sqrt(6) at 0."""
-    plain = (special.gammaln(1 - 2 * z) - 2 * special.gammaln(1 - z)) / np.square(z)
-    curvature = np.where(np.abs(z) < _SERIES_WITHIN, _series(z, _COEFFICIENTS * (2.0**_POWERS - 2)), plain)
-    return np.sqrt(curvature * special.exprel(curvature * np.square(z)))
+    plain = (special.gammaln(1 - 2 * z) - 2 * special.gammaln(1 - z)) / z / z
+    curvature = patched(plain, abs(z) < _SERIES_WITHIN, lambda z: _series(z, _COEFFICIENTS * (2.0**_POWERS - 2)), z)
+    return np.sqrt(curvature * special.exprel(curvature * z * z))
 
 
 def power_skewness(z: Any) -> Any:
