@@ -1,5 +1,6 @@
 """Routes that work from a stated distribution."""
 
+from functools import cached_property
 from typing import Annotated
 
 from fastapi import APIRouter, Response
@@ -9,9 +10,8 @@ from galton.api.fields import Bins, Request, Seed, whole
 from galton.api.replies.encoder import encode
 from galton.api.route import compute
 from galton.engine.distributions.catalogue import Catalogue, catalogue
-from galton.engine.distributions.distribution import Distribution
+from galton.engine.distributions.distribution import Distribution, Member
 from galton.engine.distributions.evaluate import Evaluation, Function, evaluate
-from galton.engine.distributions.families import FAMILIES
 from galton.engine.distributions.resolve import resolve
 from galton.engine.distributions.sample import Draws, sample
 from galton.engine.distributions.spec import DistributionSpec
@@ -37,20 +37,14 @@ class DistributionRequest(Request):
     distribution: DistributionSpec
     """The distribution."""
 
+    @cached_property
     def law(self) -> Distribution:
         with within("distribution"):
             return resolve(self.distribution)
 
     def is_plain(self) -> bool:
-        """Whether it is a whole member of a family, stated by parameters at which all its functions are quick."""
-        spec, family = self.distribution, FAMILIES.get(self.distribution.family)
-        if family is None or spec.model_fields_set != {"family", "parameters"}:
-            return False
-        if family.draw is None and family.kind == "continuous":  # closed forms
-            return True
-        return all(
-            not size or (type(size) is float and 0.05 <= abs(size) <= 1e4) for size in (spec.parameters or {}).values()
-        )
+        by_parameters_alone = self.distribution.model_fields_set == {"family", "parameters"}
+        return by_parameters_alone and isinstance(self.law, Member) and self.law.quick
 
 
 class EvaluateRequest(DistributionRequest):
@@ -66,7 +60,8 @@ class EvaluateRequest(DistributionRequest):
     """A range, ends included, whose probability is wanted."""
 
     def is_quick(self) -> bool:
-        return self.is_plain() and sum(points.size for points in (self.x, self.p) if points is not None) <= _FEW_POINTS
+        points = sum(listed.size for listed in (self.x, self.p) if listed is not None)
+        return points <= _FEW_POINTS and self.is_plain()
 
 
 class SampleRequest(DistributionRequest):
@@ -78,7 +73,7 @@ class SampleRequest(DistributionRequest):
     """Whether to return the draws themselves. Without them, any `n` takes little memory."""
 
     def is_quick(self) -> bool:
-        return self.is_plain() and self.n <= _FEW_DRAWS and (self.bins or 0) <= _FEW_POINTS
+        return self.n <= _FEW_DRAWS and (self.bins or 0) <= _FEW_POINTS and self.is_plain()
 
 
 @router.get("", operation_id="list_families", summary="List the families", response_model=Catalogue)
@@ -98,7 +93,7 @@ async def list_families() -> Response:
 )
 def evaluate_distribution(request: EvaluateRequest) -> Evaluation:
     """Evaluate a distribution: its moments, density, tails and quantiles, and the probability of a range."""
-    return evaluate(request.law(), request.x, request.functions, request.p, request.upper_tail, request.between)
+    return evaluate(request.law, request.x, request.functions, request.p, request.upper_tail, request.between)
 
 
 @compute(
@@ -112,4 +107,4 @@ def evaluate_distribution(request: EvaluateRequest) -> Evaluation:
 )
 def sample_distribution(request: SampleRequest) -> Draws:
     """Draw from a distribution, and count the draws beside the ideal histogram."""
-    return sample(request.law(), request.n, request.seed, request.bins, request.return_values)
+    return sample(request.law, request.n, request.seed, request.bins, request.return_values)

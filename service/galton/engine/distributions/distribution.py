@@ -112,6 +112,18 @@ class Member(Distribution):
     def sd(self) -> float:
         return float(self.family.sd(*self.parameters))
 
+    @property
+    def quick(self) -> bool:
+        """Whether its functions take microseconds, and its sampler about a millisecond to set up."""
+        if self.discrete:
+            return max(self.parameters) <= 1e5 and self.sd <= 100
+        if self.family.draw is None:  # it has closed forms
+            return True
+        domains = self.family.parameters.values()
+        return all(
+            0.1 <= value <= 1e5 for value, domain in zip(self.parameters, domains, strict=True) if domain.low == 0
+        )
+
     def spec(self) -> DistributionSpec:
         named: dict[str, float | str] = dict(zip(self.family.parameters, map(float, self.parameters), strict=True))
         return DistributionSpec(family=self.family.name, parameters=named)

@@ -14,7 +14,6 @@ from galton.engine.distributions.family import Family
 from galton.engine.distributions.lookup import through_recurrence
 from galton.engine.distributions.mixture import shared_out
 from galton.engine.distributions.resolve import check_form, require_mass, resolve, weights_of
-from galton.engine.distributions.sampling import sampler
 from galton.engine.distributions.spec import DistributionSpec
 from galton.engine.distributions.special.terms import elementwise
 from galton.engine.distributions.stating import checked
@@ -25,7 +24,9 @@ from galton.engine.shapes import Floats
 
 Path = tuple[str | int, ...]
 
-_SHORT_SEARCH = 150
+# Steps of a search from 0.
+_QUICKER_THAN_NUMPY = 50
+_QUICKER_THAN_QUANTILES = 300
 
 
 def expressions_in(spec: DistributionSpec) -> list[tuple[Path, str]]:
@@ -46,7 +47,7 @@ def draw_varying(
     """
     check_form(spec)
     if not expressions_in(spec):
-        return sampler(resolve(spec), uniforms.size)(uniforms)
+        return resolve(spec).quantile(uniforms)
     if spec.components:
         return _from_components(spec, values, uniforms, generator)
     if spec.moments or spec.quantiles:
@@ -100,7 +101,8 @@ def _from_family(
         shapes = origin.shapes(*parameters)
         if not any(map(np.ndim, shapes)):
             return origin.outward(_standard_table(origin.tails, *map(float, shapes))(uniforms), *parameters)
-    if family.recurrence and np.mean(family.mean(*parameters) + 3 * family.sd(*parameters)) < _SHORT_SEARCH:
+    most_steps = _QUICKER_THAN_NUMPY if generator else _QUICKER_THAN_QUANTILES
+    if family.recurrence and np.mean(family.mean(*parameters) + 3 * family.sd(*parameters)) < most_steps:
         first, a, b = family.recurrence(*parameters)
         draws = elementwise(through_recurrence, uniforms, np.where(first > 1e-300, first, np.nan), a, b)
     elif generator and family.draw:
