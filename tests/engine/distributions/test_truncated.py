@@ -107,6 +107,10 @@ def test_a_heavy_tail_has_moments_only_when_cut_off():
     assert law(stated("cauchy", 0, 1, low=-1e9, high=1e9)).sd == close(np.sqrt(1e9 / np.arctan(1e9) - 1), 1e-10)
 
 
+def test_no_sd_is_given_where_doubles_are_coarser_than_the_spread():
+    assert np.isnan(law(stated("normal", 1e200, 2, high=1e200)).sd)
+
+
 def test_a_tiny_quantile_keeps_its_digits_at_an_end_of_zero():
     assert law(stated("normal", 0, 1, low=0)).quantile(np.array([1e-30])) == close([1e-30 * np.sqrt(np.pi / 2)])
 
@@ -134,11 +138,14 @@ def test_an_empty_range_is_refused(spec):
         ("beta", (1e-6, 1e-6), 1e-10, 0.9),
         ("beta", (1e-6, 1e-6), 0.2, 0.8),
         ("poisson", (1e15,), 1e15, 1e15),
-        ("poisson", (1e15,), 1e15 + 1e8, 1e15 + 1e8 + 1000),
+        ("poisson", (1e15,), 1e15 + 1e8, 1e15 + 1e8 + 200),
         ("binomial", (100, 0.5), 98, 99),
     ],
 )
 def test_probability_of_a_range(name, parameters, low, high):
     whole = member(name, *parameters)
-    right = exact(name, low - whole.discrete, parameters)["sf"] - exact(name, high, parameters)["sf"]
+    if whole.discrete:
+        right = sum(exact(name, x, parameters)["pdf"] for x in np.arange(low, high + 1))
+    else:
+        right = exact(name, low, parameters)["sf"] - exact(name, high, parameters)["sf"]
     assert np.exp(whole.log_probability(np.array(low), np.array(high))) == close(float(right), 1e-9)

@@ -83,7 +83,7 @@ def evaluate(
     if between is not None:
         asked["probability"] = _probability(law, *between.ends)
     mean, sd = law.mean, law.sd
-    if not math.isfinite(sd):
+    if not math.isfinite(sd) and law.finite_moments < 2:
         lacking = "sd" if math.isfinite(mean) else "mean and sd"
         message = f"The tail is so heavy that the {lacking} cannot be given: undefined, infinite or above 1e308."
         warn("heavy_tail", message, "#/distribution", nulls=("mean", "sd"))
@@ -115,4 +115,9 @@ def _quantiles(law: Distribution, p: Floats, upper_tail: bool) -> Floats:
 
 
 def _probability(law: Distribution, low: float, high: float) -> float:
+    """Where nothing cancels it is a plain difference, so that half of a die's faces give exactly 0.5."""
+    if law.discrete or low == -math.inf:
+        below, up_to = law.cdf(np.array([np.nextafter(low, -np.inf), high]))
+        if up_to - below > 0.1:
+            return float(up_to - below)
     return float(np.exp(law.log_probability(np.array(low), np.array(high))))

@@ -98,6 +98,8 @@ class Truncated(Distribution):
         first, median, third = self.quantile(np.array([0.25, 0.5, 0.75]))
         if not np.isfinite(third - first):
             return math.nan, math.nan
+        if not self.discrete and self.member.sd < 100 * math.ulp(self.member.mean) < math.inf:  # doubles are too coarse
+            return median, math.nan
         edges = self._panel_edges(median, third - first)
         low, high = edges[:-1], edges[1:]
         distances, logs = weighted_nodes(
