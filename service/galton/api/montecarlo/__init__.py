@@ -1,5 +1,5 @@
 """The `/montecarlo` routes."""
 
-from galton.api.montecarlo import experiments, resampling
+from galton.api.montecarlo import experiments, resampling, sensitivity, simulation
 
-ROUTERS = [resampling.router, experiments.router]
+ROUTERS = [simulation.router, sensitivity.router, resampling.router, experiments.router]

@@ -1,7 +1,7 @@
 """Running chunks of draws until there are `n` of them, or every mean is precise enough."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Generic, Literal, Protocol, Self, TypeVar
@@ -55,6 +55,7 @@ class Summary(Protocol):
 
 
 S = TypeVar("S", bound=Summary)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -96,11 +97,16 @@ def accumulate(
     return Outcome(total, done, "n")
 
 
+def replay(work: Callable[[range], T], n: int, *, portable: bool = True) -> Iterator[T]:
+    """The work on each chunk of a run of `n` draws, in order."""
+    return run(partial(_work_on_chunk, work, n), range(_chunks_before(n)), portable=portable)
+
+
 def _first(means: Callable[[S], Iterable[Estimate]], summary: S) -> Estimate | None:
     return next(iter(means(summary)), None)
 
 
-def _work_on_chunk(work: Callable[[range], S], end: int, number: int) -> S:
+def _work_on_chunk(work: Callable[[range], T], end: int, number: int) -> T:
     return work(range(_start_of(number), min(_start_of(number + 1), end)))
 
 

@@ -1,15 +1,19 @@
 """Moments of draws that merge across chunks, in any units and at any distance from zero."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from operator import add
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from galton.engine.estimate import Estimate, critical_value, proportion
-from galton.engine.kernels import In, Out, helper, kernel, vector_kernel
+from galton.engine.kernels import In, helper, kernel, vector_kernel
 from galton.engine.montecarlo.sobol import REPLICATES
-from galton.engine.shapes import Floats
+from galton.engine.shapes import Floats, Matrix
+
+Sum = TypeVar("Sum", float, Floats)
 
 _ALL_BUT_SIGN = 2**63 - 1
 _SMALLEST_UNIT = 2.0**-1022
@@ -18,34 +22,34 @@ _ROUNDING = 2.0**-52
 
 @dataclass(frozen=True, slots=True)
 class Moments:
-    """Sums of powers of `(x - centre) / unit`. Add two to merge them; the left holds the earlier draws."""
+    """Sums of powers of `(x - centre) / unit`. Add two to merge them."""
 
     n: int
     low: float
     high: float
     centre: float
-    sums: tuple[float, float, float, float]
-    replicate_sums: Floats | None
-    """The first power's sum in each replicate, if the design has them."""
+    sums: tuple[float, ...]
+    """Of the powers 0 to 6."""
+    replicate_sums: tuple[Floats, ...]
+    """Of the powers 0 to 2 in each replicate, if the design has replicates."""
 
     @classmethod
     def of(cls, values: Floats, replicated: bool = False) -> Self:
         low, high, centre = _extent(values)
         per_unit = 1 / _unit(low, high)
-        replicate_sums = np.zeros(REPLICATES) if replicated else None
-        if replicate_sums is not None:
-            _add_by_replicate(values, centre, per_unit, replicate_sums)
-        return cls(values.size, low, high, centre, _power_sums(values, centre, per_unit), replicate_sums)
+        by_replicate = tuple(_replicate_sums(values, centre, per_unit)) if replicated else ()
+        return cls(values.size, low, high, centre, _power_sums(values, centre, per_unit), by_replicate)
 
     def __add__(self, other: "Moments") -> "Moments":
-        n, low, high = self.n + other.n, min(self.low, other.low), max(self.high, other.high)
         if not other.finite:
             return other
+        n, low, high = self.n + other.n, min(self.low, other.low), max(self.high, other.high)
         centre = min(max(self.centre * (self.n / n) + other.centre * (other.n / n), low), high)
         unit = _unit(low, high)
-        (a, by_replicate), (b, more) = self._about(centre, unit), other._about(centre, unit)
-        sums = (a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3])
-        return Moments(n, low, high, centre, sums, None if by_replicate is None else by_replicate + more)
+        own, others = ((one.unit / unit, (one.centre / 2 - centre / 2) / unit * 2) for one in (self, other))
+        sums = map(add, _moved(self.sums, *own), _moved(other.sums, *others))
+        by_replicate = map(add, _moved(self.replicate_sums, *own), _moved(other.replicate_sums, *others))
+        return Moments(n, low, high, centre, tuple(sums), tuple(by_replicate))
 
     @property
     def finite(self) -> bool:
@@ -58,27 +62,26 @@ class Moments:
 
     @property
     def average(self) -> float:
-        return self.centre + self.sums[0] / self.n * self.unit
+        return self.centre + self.sums[1] / self.n * self.unit
 
     @property
     def sd(self) -> float:
         """With divisor n - 1."""
-        return math.sqrt(self._central()[0] * self.n / (self.n - 1)) * self.unit if self.n > 1 else math.nan
+        return math.sqrt(max(self._central(self.sums)[2], 0) / (self.n - 1)) * self.unit if self.n > 1 else math.nan
 
     @property
     def shape(self) -> tuple[float, float]:
         """Skewness and kurtosis, which is 3 for a normal."""
-        second, third, fourth = self._central()
-        return (third / second**1.5, fourth / second**2) if second > 0 else (0.0, 1.0)
+        return self._standardized(3), self._standardized(4)
 
     def mean(self, confidence: float) -> Estimate:
         """The mean, with an interval that leans to the side of a long tail."""
         if self.n == 1:
             return Estimate(self.average)
-        if self.replicate_sums is None or self.low == self.high:
+        if not self.replicate_sums or self.low == self.high:
             root = math.sqrt(self.n)
-            return leaning(self.average, self.sd / root, self.shape[0] / root, confidence, self.n - 1)
-        error, skewness, df = replicate_error(self.replicate_sums, self.n)
+            return leaning(self.average, self.sd / root, self._standardized(3) / root, confidence, self.n - 1)
+        error, skewness, df = replicate_error(self.replicate_sums[1], self.n)
         # Replicates that agree to the last digit were all stratified alike, but one draw might have differed.
         std_error = self.unit * (error if error > _ROUNDING else 2 / self.n)
         return leaning(self.average, max(std_error, _ROUNDING * abs(self.average)), skewness, confidence, df)
@@ -86,7 +89,7 @@ class Moments:
     def probability(self, confidence: float) -> Estimate:
         """The mean of draws that are 0 or 1. Replicates set the effective size (Korn and Graubard, 1998)."""
         hits = round(self.average * self.n)
-        if self.replicate_sums is None or hits in (0, self.n):
+        if not self.replicate_sums or hits in (0, self.n):
             return proportion(hits, self.n, confidence)
         share, std_error = hits / self.n, self.mean(confidence).std_error
         widening = critical_value(confidence, min(self.n, REPLICATES) - 1) / critical_value(confidence)
@@ -94,16 +97,30 @@ class Moments:
         interval = proportion(share * size, size, confidence)
         return Estimate(share, std_error, interval.conf_low, interval.conf_high)
 
-    def _central(self) -> tuple[float, float, float]:
-        _, second, third, fourth = _shifted(self.n, self.sums, 1, -self.sums[0] / self.n)
-        return max(second, 0) / self.n, third / self.n, fourth / self.n
+    def spread(self, confidence: float) -> Estimate:
+        """The sd of draws that vary. Its interval is that of the mean square, so it assumes no normality."""
+        n, sd = self.n, self.sd
+        if self.replicate_sums:
+            error, skewness, df = replicate_error(n * self.variance_shares(), n)
+        else:
+            kurtosis = self._standardized(4)
+            variance = kurtosis - (n - 3) / (n - 1)
+            skewness = (self._standardized(6) - 3 * kurtosis + 2) / variance**1.5 / math.sqrt(n)
+            error, df = math.sqrt(variance / n), n - 1
+        ratio = leaning(1, error, skewness, confidence, df)
+        return Estimate(sd, sd * error / 2, sd * math.sqrt(max(ratio.conf_low, 0)), sd * math.sqrt(ratio.conf_high))
 
-    def _about(self, centre: float, unit: float) -> tuple[tuple[float, float, float, float], Floats | None]:
-        scale, shift = self.unit / unit, (self.centre / 2 - centre / 2) / unit * 2
-        by_replicate = self.replicate_sums
-        if by_replicate is not None:
-            by_replicate = by_replicate * scale + shift * replicate_sizes(self.n)
-        return _shifted(self.n, self.sums, scale, shift), by_replicate
+    def variance_shares(self) -> Floats:
+        """Each replicate's share of the squared distances from the mean."""
+        squares = self._central(self.replicate_sums)[2]
+        return squares / squares.sum()
+
+    def _central(self, sums: Sequence[Sum]) -> list[Sum]:
+        return _moved(sums, 1, -self.sums[1] / self.n)
+
+    def _standardized(self, power: int) -> float:
+        sums = self._central(self.sums)
+        return sums[power] / self.n / (sums[2] / self.n) ** (power / 2) if sums[2] > 0 else 0.0
 
 
 def leaning(estimate: float, std_error: float, skewness: float, confidence: float, df: float) -> Estimate:
@@ -114,32 +131,30 @@ def leaning(estimate: float, std_error: float, skewness: float, confidence: floa
     return Estimate(estimate, std_error, estimate - below, estimate + above)
 
 
-def replicate_sizes(n: int) -> Floats:
-    return (n + REPLICATES - 1 - np.arange(REPLICATES)) // REPLICATES * 1.0
+def replicate_error(sums: Floats, n: int) -> tuple[Any, Any, int]:
+    """The standard error, skewness and degrees of freedom of a mean of `n` draws, from each replicate's sum.
 
-
-def replicate_error(sums: Floats, n: int) -> tuple[float, float, int]:
-    """The standard error, skewness and degrees of freedom of a mean of `n` draws, from each replicate's sum."""
-    count = min(n, REPLICATES)
-    deviations = (sums - sums.sum() / n * replicate_sizes(n)) / n
-    squares = float(np.sum(deviations**2))
-    skewness = float(np.sum(deviations**3)) / squares**1.5 if squares > 1e-100 else 0.0
-    return math.sqrt(squares * count / max(count - 1, 1)), skewness, count - 1
+    Replicates lie along the last axis.
+    """
+    count, sizes = min(n, REPLICATES), (n + REPLICATES - 1 - np.arange(REPLICATES)) // REPLICATES
+    deviations = (sums - sums.sum(-1, keepdims=True) / n * sizes) / n
+    squares = deviations * deviations
+    variance = squares.sum(-1)
+    skewness = (squares * deviations).sum(-1) / np.maximum(variance, 1e-100) ** 1.5
+    return np.sqrt(variance * count / max(count - 1, 1)), skewness, count - 1
 
 
 def _unit(low: float, high: float) -> float:
     return max(high / 2 - low / 2, _SMALLEST_UNIT)
 
 
-def _shifted(n: int, sums: tuple[float, ...], scale: float, shift: float) -> tuple[float, float, float, float]:
-    """From the sums of the first four powers of `x`, those of `scale * x + shift`."""
-    first, second, third, fourth = sums[0] * scale, sums[1] * scale**2, sums[2] * scale**3, sums[3] * scale**4
-    return (
-        first + shift * n,
-        second + shift * (2 * first + shift * n),
-        third + shift * (3 * second + shift * (3 * first + shift * n)),
-        fourth + shift * (4 * third + shift * (6 * second + shift * (4 * first + shift * n))),
-    )
+def _moved(sums: Sequence[Sum], scale: float, shift: float) -> list[Sum]:
+    """From the sums of the powers of `x`, those of `scale * x + shift`, by Pascal's triangle."""
+    moved = [total * scale**power for power, total in enumerate(sums)]
+    for lowest in range(len(moved) - 1):
+        for power in range(len(moved) - 1, lowest, -1):
+            moved[power] += shift * moved[power - 1]
+    return moved
 
 
 @helper
@@ -161,18 +176,25 @@ def _extent(values: In[np.float64]) -> tuple[float, float, float]:
 
 
 @vector_kernel
-def _power_sums(values: In[np.float64], centre: float, per_unit: float) -> tuple[float, float, float, float]:
-    first = second = third = fourth = 0.0
+def _power_sums(values: In[np.float64], centre: float, per_unit: float) -> tuple[float, ...]:
+    first = second = third = fourth = fifth = sixth = 0.0
     for index in range(values.size):
         x = (values[index] - centre) * per_unit
         square = x * x
-        first, second, third, fourth = first + x, second + square, third + square * x, fourth + square * square
-    return first, second, third, fourth
+        cube = square * x
+        first, second, third = first + x, second + square, third + cube
+        fourth, fifth, sixth = fourth + cube * x, fifth + cube * square, sixth + cube * cube
+    return float(values.size), first, second, third, fourth, fifth, sixth
 
 
 @kernel
-def _add_by_replicate(values: In[np.float64], centre: float, per_unit: float, sums: Out[np.float64]) -> None:
+def _replicate_sums(values: In[np.float64], centre: float, per_unit: float) -> Matrix:
+    sums = np.zeros((3, REPLICATES))
     for start in range(0, values.size, REPLICATES):
         row = values[start : start + REPLICATES]
         for replicate in range(row.size):
-            sums[replicate] += (row[replicate] - centre) * per_unit
+            x = (row[replicate] - centre) * per_unit
+            sums[0, replicate] += 1
+            sums[1, replicate] += x
+            sums[2, replicate] += x * x
+    return sums

@@ -1,0 +1,68 @@
+"""The route that simulates a model, and the fields that state one."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from galton.api.fields import Bins, Probabilities
+from galton.api.montecarlo.requests import PrecisionRequest
+from galton.api.route import compute
+from galton.engine.limits import LIMITS
+from galton.engine.montecarlo.points import Method
+from galton.engine.montecarlo.simulation.simulate import Simulation, simulate
+from galton.engine.montecarlo.simulation.simulator import Simulator
+from galton.engine.montecarlo.simulation.specs import Correlation, Input
+from galton.engine.shapes import Record
+
+router = APIRouter(prefix="/montecarlo", tags=["montecarlo"])
+
+Inputs = Annotated[
+    dict[str, Input],
+    Field(max_length=LIMITS.inputs, description="By name: a number, a distribution, a count, a grid or a model."),
+]
+Outputs = Annotated[
+    dict[str, str],
+    Field(min_length=1, max_length=LIMITS.outputs, description="By name: an expression of inputs and other outputs."),
+]
+
+
+class ModelFields(Record):
+    inputs: Inputs
+    outputs: Outputs
+    correlations: list[Correlation] = Field(default=[])
+    """Pairs of inputs that move together. Other pairs are uncorrelated."""
+    method: Method = "random"
+    """Independent draws, Latin hypercubes, or Sobol points, which round `n` up to a power of two."""
+
+    def simulator(self, n: int) -> Simulator:
+        return Simulator(self.inputs, self.outputs, self.correlations, self.method, n)
+
+
+class SimulateRequest(PrecisionRequest, ModelFields):
+    probabilities: Probabilities
+    bins: Bins = None
+    drivers: bool = False
+    """Add each output's rank correlation with every input."""
+    return_draws: bool = False
+    """Add every draw of the inputs and outputs."""
+
+
+@compute(
+    router,
+    "/simulate",
+    {
+        "inputs": {
+            "hours": {"family": "pert", "parameters": {"low": 300, "mode": 400, "high": 700}},
+            "rate": {"family": "normal", "parameters": {"mean": 95, "sd": 8}},
+        },
+        "outputs": {"cost": "hours * rate", "over_budget": "cost > 50000"},
+        "n": 10000,
+        "seed": 1,
+    },
+)
+def simulate_model(request: SimulateRequest) -> Simulation:
+    """Draw a model's inputs, and summarize its outputs with their Monte Carlo errors."""
+    goal = request.goal()
+    simulator = request.simulator(goal.n)
+    return simulate(simulator, goal, request.probabilities, request.bins, request.drivers, request.return_draws)

@@ -1,0 +1,1 @@
+"""Models of random inputs: simulating them, summarizing their outputs, and finding which inputs matter."""

@@ -1,0 +1,246 @@
+"""A stated model, checked and ready to be drawn in blocks."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from galton.engine.distributions.spec import DistributionSpec
+from galton.engine.errors import Refusal, pointer_to, quoted, suggestion, within
+from galton.engine.expressions import Program
+from galton.engine.job import checkpoint, reserve
+from galton.engine.limits import require_at_most
+from galton.engine.montecarlo.driver import SMALLEST_CHUNK, replay
+from galton.engine.montecarlo.points import Method
+from galton.engine.montecarlo.simulation.chance import Chance
+from galton.engine.montecarlo.simulation.copula import Copula
+from galton.engine.montecarlo.simulation.formulas import Formulas, in_order
+from galton.engine.montecarlo.simulation.specs import Correlation, CountInput, GridInput, Input, ModelInput
+from galton.engine.montecarlo.simulation.variables import (
+    Block,
+    Evenly,
+    Fitted,
+    Fixed,
+    Total,
+    Variable,
+    distributed,
+    names_of,
+)
+from galton.engine.montecarlo.sobol import MOST_DIMENSIONS, balanced_size
+from galton.engine.montecarlo.tails import Suspicion
+from galton.engine.shapes import Floats, Matrix
+
+_CELLS_AT_ONCE = 2**22
+_SMALLEST_BLOCK = 64
+_INPUTS_SHOWN = 8
+_MOST_SWITCHES = 200
+
+
+@dataclass(frozen=True)
+class Output:
+    """What an output's expression tells before any draw."""
+
+    name: str
+    inputs: list[str]
+    """Those that it uses."""
+    is_truth: bool
+    has_grid: bool
+    suspicion: Suspicion
+
+
+class Simulator:
+    """`n` is about how many draws will be made in all, which decides how much preparation pays."""
+
+    def __init__(
+        self,
+        inputs: Mapping[str, Input],
+        outputs: Mapping[str, str],
+        correlations: Sequence[Correlation],
+        method: Method,
+        n: int,
+    ) -> None:
+        self.method, self.replicated, self.expressions = method, method != "random", outputs
+        self.numbers = {name: float(one) for name, one in sorted(inputs.items()) if isinstance(one, int | float)}
+        stated = {name: one for name, one in sorted(inputs.items()) if name not in self.numbers}
+        self.formulas = Formulas(_drawn_names(stated, self.numbers), self.numbers)
+        self.variables = _prepare(stated, correlations, self.formulas, n)
+        self.has_grid = any(isinstance(one, Evenly) for one in self.variables)
+        self.variable_of = {name: one for one in self.variables for name in one.names}
+        self.distributions = {name: law for one in self.variables for name, law in one.distributions.items()}
+        coordinates = sorted(coordinate for one in self.variables for coordinate in one.coordinates)
+        require_at_most(len(coordinates), MOST_DIMENSIONS // 2, "random numbers in one draw", "#/inputs")
+        self._dimensions = {coordinate: index for index, coordinate in enumerate(coordinates)}
+
+        self.steps = self.formulas.read_outputs(outputs)
+        self.program = Program(self.formulas.tape, list(self.steps.values()))
+        self.outputs = self._describe_outputs()
+        arrays = len(self.variable_of) + self.program.width
+        self.block_size = block_size(arrays)
+
+        # An input that only the outputs use is drawn when they come to it, and stays in the cache.
+        shared = {name for one in self.variables for name in one.needs}
+        used = self._upstream(list(map(str, self.program.inputs)))
+        self._on_demand = {one.names[0]: one for one in used if len(one.names) == 1 and one.names[0] not in shared}
+        self._drawn_first = [one for one in used if one.names[0] not in self._on_demand]
+        self.rarest_part = min(
+            (_rarest_part(law.spec()) for one in used for law in one.distributions.values()), default=1
+        )
+
+    def size_for(self, n: int) -> int:
+        """The number of draws that a request for `n` gets."""
+        return balanced_size(n) if self.method == "sobol" and not self.has_grid else n
+
+    def blocks(
+        self, seed: int, n: int, draws: range, *, every_input: bool = False, size: int = 0, copy: int = 0
+    ) -> Iterator[Block]:
+        """The inputs in one chunk of a run of `n`. Unless it has `every_input`, a block is evaluated exactly once."""
+        chance, size = Chance(self.method, self._dimensions, seed, draws.start, copy), size or self.block_size
+        for start in range(0, len(draws), size):
+            checkpoint()
+            block = Block(chance, draws[start : start + size], n, self._on_demand)
+            for variable in self.variables if every_input else self._drawn_first:
+                block.update(zip(variable.names, variable.draw(block), strict=True))
+            yield block
+
+    def evaluate(self, block: Block) -> list[Floats]:
+        return list(map(block.spread, self.program(block)))
+
+    def output_blocks(self, seed: int, n: int, draws: range, switches: bool = False) -> Iterator[list[Floats]]:
+        """The outputs in each block, followed if asked for by the switches."""
+        program = self._with_switches if switches else self.program
+        for block in self.blocks(seed, n, draws):
+            yield list(map(block.spread, program(block)))
+
+    def table(self, seed: int, n: int) -> Matrix:
+        """A whole run: a row for each drawn input by sorted name, and then one for each output."""
+        names = sorted(self.variable_of)
+        reserve(8 * n * (len(names) + len(self.outputs)), "the draws")
+        table = np.empty((len(names) + len(self.outputs), n))
+
+        def fill(draws: range) -> None:
+            for block in self.blocks(seed, n, draws, every_input=True):
+                for row, values in zip(table, [*map(block.get, names), *self.program(block)], strict=True):
+                    row[block.draws.start : block.draws.stop] = values
+
+        deque(replay(fill, n, portable=False), 0)
+        return table
+
+    def refuse_undefined(self, seed: int, n: int, draws: range) -> None:
+        for block in self.blocks(seed, n, draws, every_input=True):
+            self.require_finite(block, self.evaluate(block))
+
+    @cached_property
+    def _with_switches(self) -> Program:
+        """A switch is a condition or a discrete input. While one has not moved, a rare event may be hiding."""
+        tape, names = self.formulas.tape, {name for name, law in self.distributions.items() if law.discrete}
+        needed = tape.needed_for(*self.steps.values())
+        switches = [step for step in needed if tape.is_truth(step) or tape.steps[step].input in names]
+        return Program(tape, [*self.steps.values(), *switches[:_MOST_SWITCHES]])
+
+    def require_finite(self, inputs: Mapping[str, Floats], outputs: Sequence[Floats]) -> None:
+        """Of several outputs at fault, the one that the others are computed from is named."""
+        for output, values in sorted(zip(self.outputs, outputs, strict=True), key=lambda one: self.steps[one[0].name]):
+            if not (finite := np.isfinite(values)).all():
+                draw = int(finite.argmin())
+                shown = ", ".join(f"{name} = {inputs[name][draw]:.6g}" for name in output.inputs[:_INPUTS_SHOWN])
+                where = f"in a draw with {shown}{', …' * (len(output.inputs) > _INPUTS_SHOWN)}" if shown else "always"
+                raise Refusal(
+                    f"Output {quoted(output.name)} is {'undefined' if np.isnan(values[draw]) else 'infinite'} {where}. "
+                    "Keep the inputs in range with `truncate`, or guard the expression with `if`.",
+                    "not_finite",
+                    pointer_to("outputs", output.name),
+                )
+
+    def _upstream(self, names: Sequence[str]) -> list[Variable]:
+        """The variables that these names come from, in order."""
+        wanted, found = set(names), []
+        for variable in reversed(self.variables):
+            if not wanted.isdisjoint(variable.names):
+                wanted.update(variable.needs)
+                found.append(variable)
+        return found[::-1]
+
+    def _describe_outputs(self) -> list[Output]:
+        laws, described = self.distributions, []
+        truths = self.formulas.truths({name for name, law in laws.items() if law.discrete and law.support == (0, 1)})
+        explosive = self.formulas.explosive()
+        for name, step in self.steps.items():
+            used = sorted(map(str, self.formulas.tape.inputs_of(step)))
+            suspicions = [one.suspicion for one in self._upstream(used) if step not in truths]
+            suspicion = max([Suspicion.POSSIBLE if step in explosive else Suspicion.NONE, *suspicions])
+            described.append(Output(name, used, step in truths, self.has_grid, suspicion))
+        return described
+
+
+def block_size(arrays: int) -> int:
+    """The draws in a block, when this many arrays are in use at once."""
+    return min(SMALLEST_CHUNK, max(_SMALLEST_BLOCK, power_of_two_within(_CELLS_AT_ONCE // (arrays + 1))))
+
+
+def power_of_two_within(n: int) -> int:
+    return 1 << n.bit_length() >> 1
+
+
+def _rarest_part(spec: DistributionSpec) -> float:
+    """The share of a mixture's least likely component."""
+    if not spec.components or spec.weights is None:
+        return 1
+    return float(spec.weights[spec.weights > 0].min() / spec.weights.sum())
+
+
+def _drawn_names(stated: Mapping[str, Input], numbers: Mapping[str, float]) -> set[str]:
+    drawn: set[str] = set()
+    for name, one in stated.items():
+        with within("inputs", name):
+            for given in names_of(name, one):
+                if given in drawn or given in numbers:
+                    raise Refusal(f"Two inputs give the name {quoted(given)}. Rename one of them.")
+                drawn.add(given)
+    return drawn
+
+
+def _prepare(
+    stated: Mapping[str, Input], correlations: Sequence[Correlation], formulas: Formulas, n: int
+) -> list[Variable]:
+    """The variables, each after those that it needs."""
+    variables: dict[str, Variable] = {}
+    for name, one in stated.items():
+        checkpoint()
+        with within("inputs", name):
+            variables[name] = _variable(name, one, formulas, n)
+    if correlations:
+        copula = Copula(_correlated(variables, correlations), correlations, n)
+        variables = {name: one for name, one in variables.items() if name not in copula.names} | {copula.name: copula}
+    owner = {name: key for key, one in variables.items() for name in one.names}
+    uses = {key: [owner[name] for name in one.needs] for key, one in variables.items()}
+    return [variables[key] for key in in_order(uses, "inputs")]
+
+
+def _variable(name: str, stated: Input, formulas: Formulas, n: int) -> Variable:
+    match stated:
+        case CountInput():
+            return Total(name, stated, formulas, n)
+        case GridInput():
+            return Evenly(name, stated)
+        case ModelInput():
+            return Fitted(name, stated)
+    assert isinstance(stated, DistributionSpec)
+    return distributed(name, stated, formulas, n)
+
+
+def _correlated(variables: Mapping[str, Variable], correlations: Sequence[Correlation]) -> dict[str, Fixed]:
+    fixed = {name: one for name, one in variables.items() if isinstance(one, Fixed)}
+    pairs: set[frozenset[str]] = set()
+    for index, correlation in enumerate(correlations):
+        pointer, pair = pointer_to("correlations", index, "pair"), frozenset(correlation.pair)
+        for name in correlation.pair:
+            if name not in fixed:
+                detail = f"Only inputs that are distributions with fixed parameters can be correlated; {quoted(name)}"
+                advice = "" if name in variables else suggestion(name, fixed)
+                raise Refusal(f"{detail} is not one. {advice}".strip(), pointer=pointer)
+        if len(pair) == 1 or pair in pairs:
+            raise Refusal("A pair must name two different inputs, and be listed only once.", pointer=pointer)
+        pairs.add(pair)
+    return {name: fixed[name] for pair in pairs for name in pair}
