@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from galton.engine.distributions.distribution import Member
+from galton.engine.distributions.distribution import Distribution, Member
 from galton.engine.distributions.families import FAMILIES
 from galton.engine.distributions.sampling import sampler
 from galton.engine.kernels import In2, Out, kernel
@@ -19,15 +19,15 @@ _FARTHEST, _PIECES_PER_UNIT = 8, 128
 
 
 class Copula(Variable):
-    def __init__(self, members: Mapping[str, Fixed], correlations: Sequence[Correlation], n: int) -> None:
-        self.names = sorted(members)
-        self.name, self.needs = self.names[0], []
+    def __init__(self, distributions: Mapping[str, Distribution], correlations: Sequence[Correlation], n: int) -> None:
+        super().__init__(min(distributions))
+        self.names, self.distributions = sorted(distributions), distributions
         self.coordinates = [(name, 0) for name in self.names]
-        self.distributions = {name: members[name].distributions[name] for name in self.names}
+        members = {name: Fixed(name, distributions[name], n, rising=True) for name in self.names}
         self.suspicion = max(member.suspicion for member in members.values())
-        self._samplers = [members[name].sampler for name in self.names]
+        self._samplers = [member.sampler for member in members.values()]
         self._normal = sampler(Member(FAMILIES["normal"], (0.0, 1.0)), n * len(members))
-        self._factor = normal_factor({name: members[name] for name in self.names}, correlations)
+        self._factor = normal_factor(members, correlations)
 
     def draw(self, block: Block) -> Sequence[Floats]:
         independent = np.empty((len(self.names), block.size))

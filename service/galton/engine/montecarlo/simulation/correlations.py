@@ -78,7 +78,7 @@ def _normal_correlations(inputs: Mapping[str, Fixed], correlations: Sequence[Cor
 
 def _plain_kinds(variable: Fixed) -> set[str]:
     """The kinds of correlation that have a closed form between inputs like this."""
-    distribution = variable.distributions[variable.name]
+    distribution = variable.distribution
     spec = distribution.spec()
     if distribution.discrete or spec.components:
         return set()
@@ -90,7 +90,7 @@ def _score(variable: Fixed, kind: str) -> _Score:
     if kind == "spearman":
         below = np.cumsum([0, *_WEIGHTS])
         values = below[values.searchsorted(values, "left")] + below[values.searchsorted(values, "right")]
-    elif variable.distributions[variable.name].finite_moments < 2:
+    elif variable.distribution.finite_moments < 2:
         detail = f"Input {quoted(variable.name)} has no finite variance, and so no Pearson correlation."
         raise Refusal(f"{detail} Give a `spearman` correlation.", pointer="#/correlations")
     if values[0] == values[-1]:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from galton.engine.distributions.distribution import Distribution
 from galton.engine.distributions.spec import DistributionSpec
 from galton.engine.errors import Refusal, pointer_to, quoted, suggestion, within
 from galton.engine.expressions import Program
@@ -230,8 +231,8 @@ def _variable(name: str, stated: Input, formulas: Formulas, n: int) -> Variable:
     return distributed(name, stated, formulas, n)
 
 
-def _correlated(variables: Mapping[str, Variable], correlations: Sequence[Correlation]) -> dict[str, Fixed]:
-    fixed = {name: one for name, one in variables.items() if isinstance(one, Fixed)}
+def _correlated(variables: Mapping[str, Variable], correlations: Sequence[Correlation]) -> dict[str, Distribution]:
+    fixed = {name: one.distribution for name, one in variables.items() if isinstance(one, Fixed)}
     pairs: set[frozenset[str]] = set()
     for index, correlation in enumerate(correlations):
         pointer, pair = pointer_to("correlations", index, "pair"), frozenset(correlation.pair)

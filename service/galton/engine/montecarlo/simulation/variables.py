@@ -59,10 +59,10 @@ class Variable(ABC):
 
 
 class Fixed(Variable):
-    def __init__(self, name: str, distribution: Distribution, n: int) -> None:
+    def __init__(self, name: str, distribution: Distribution, n: int, rising: bool = False) -> None:
         super().__init__(name)
-        self.distributions = {name: distribution}
-        self.sampler = sampler(distribution, n)
+        self.distribution, self.distributions = distribution, {name: distribution}
+        self.sampler = sampler(distribution, n, rising=rising)
         self.suspicion = Suspicion.EXPECTED if distribution.finite_moments < 2 else Suspicion.NONE
 
     def draw(self, block: Block) -> Sequence[Floats]:
