@@ -1,7 +1,24 @@
 import numpy as np
+from fastapi import APIRouter
+from pydantic import BaseModel
 from scipy import special
 
 from benchmarks.harness import Case, Post, arrow, upload
+
+glue = APIRouter()
+
+
+class GlueGlm(BaseModel):
+    family: str
+    link: str
+    x: list[list[float]]
+    y: list[float]
+
+
+@glue.post("/glm")
+def glue_glm(request: GlueGlm):
+    found = fitted_by_statsmodels(request.family, request.link, np.array(request.x).T, np.array(request.y))
+    return [np.asarray(part).tolist() for part in found]
 
 
 def simulated(family, n, p):
@@ -32,17 +49,18 @@ def fitted_by_statsmodels(family, link, x, y):
 
 
 def case(family, link, n, p, target=2):
+    small = n <= 1000
+
     def sides():
         x, y = simulated(family, n, p)
         columns = {f"x{place}": x[:, place] for place in range(p)} | {"y": y}
         request = {"formula": "y ~ .", "family": family, "link": link}
-        if n > 1000:
-            ours = upload("/regression/glm", arrow(columns), **request)
-        else:
-            ours = Post("/regression/glm", request | {"data": columns})
-        return ours, lambda: fitted_by_statsmodels(family, link, x, y)
+        if small:
+            peer = Post("/glm", {"family": family, "link": link, "x": x.T, "y": y})
+            return Post("/regression/glm", request | {"data": columns}), peer
+        return upload("/regression/glm", arrow(columns), **request), lambda: fitted_by_statsmodels(family, link, x, y)
 
-    return Case(f"GLM {family} {link}, {n:,} x {p}", "statsmodels", sides, target)
+    return Case(f"GLM {family} {link}, {n:,} x {p}", "glue, " * small + "statsmodels", sides, target, throughput=small)
 
 
 def cases():

@@ -1,8 +1,25 @@
 import warnings
 
 import numpy as np
+from fastapi import APIRouter
+from pydantic import BaseModel
 
 from benchmarks.harness import Case, Post, arrow, upload
+
+glue = APIRouter()
+
+
+class GluePenalized(BaseModel):
+    x: list[list[float]]
+    y: list[float]
+    l1_ratio: float
+    alpha: float
+
+
+@glue.post("/penalized")
+def glue_penalized(request: GluePenalized):
+    model = fitted_by_scikit_learn(np.array(request.x).T, np.array(request.y), request.l1_ratio, request.alpha)
+    return {"intercept": model.intercept_, "coefficients": model.coef_.tolist()}
 
 
 def simulated(n, p):
@@ -29,6 +46,8 @@ def fitted_by_scikit_learn(x, y, l1_ratio, alpha):
 
 
 def case(name, n, p, l1_ratio, alpha=None, target=2):
+    instant = n * p <= 2000 and alpha is not None
+
     def sides():
         x, y = simulated(n, p)
         columns = {f"x{place}": x[:, place] for place in range(p)} | {"y": y}
@@ -37,9 +56,11 @@ def case(name, n, p, l1_ratio, alpha=None, target=2):
             ours = upload("/regression/penalized", arrow(columns), **request)
         else:
             ours = Post("/regression/penalized", request | {"data": columns})
+        if instant:
+            return ours, Post("/penalized", {"x": x.T, "y": y, "l1_ratio": l1_ratio, "alpha": alpha})
         return ours, lambda: fitted_by_scikit_learn(x, y, l1_ratio, alpha)
 
-    return Case(f"{name}, {n:,} x {p:,}", "scikit-learn", sides, target)
+    return Case(f"{name}, {n:,} x {p:,}", "glue, " * instant + "scikit-learn", sides, target, throughput=instant)
 
 
 def cases():

@@ -46,6 +46,13 @@ class GlmRequest(FitRequest):
             raise ValueError("`trials` is for `binomial` alone: give an exposure as an `offset`, such as `log(hours)`")
         return self
 
+    def is_quick(self) -> bool:
+        """One convex problem with no edge, on a few rows."""
+        plain = (
+            self.family != "negative_binomial" and self.link in (None, "logit", "probit") and self.intervals == "wald"
+        )
+        return plain and self.offset is None and self.rows <= 500 and self.has_few_columns(self.formula)
+
     @property
     def spec(self) -> GlmSpec:
         link = self.link or LIKELIHOODS[self.family].links[0]

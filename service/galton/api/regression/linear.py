@@ -1,23 +1,19 @@
 """Fits that are linear in their coefficients."""
 
-import math
 from typing import Annotated, Self
 
 from fastapi import APIRouter
 from pydantic import model_validator
 
 from galton.api.fields import whole
-from galton.api.regression.requests import Baselines, FormulaText, WeightedFitRequest
+from galton.api.regression.requests import QUICK_COLUMNS, Baselines, FormulaText, WeightedFitRequest
 from galton.api.route import compute
-from galton.engine.errors import Refusal
 from galton.engine.limits import LIMITS
 from galton.engine.regression.formula import polynomial_formula, read_formula
 from galton.engine.regression.linear.fitting import LinearFit, StdErrors, fit_linear
 
 router = APIRouter(prefix="/regression", tags=["regression"])
 
-_QUICK_COLUMNS = 12
-_QUICK_FORMULA = 200
 EXAMPLE_DATA = {"x": [1, 2, 3, 4, 5, 6], "y": [2.1, 3.9, 6.2, 7.8, 10.1, 12.2]}
 
 
@@ -40,18 +36,7 @@ class LinearRequest(WeightedFitRequest):
         return self
 
     def is_quick(self) -> bool:
-        if self.diagnostics or len(self.formula) > _QUICK_FORMULA or not self.is_small_and_direct():
-            return False
-        try:
-            formula = read_formula(self.formula, self.data)
-        except Refusal:
-            return False
-        columns = self.data.columns
-        levels = [
-            self.data.n if factor.categorical else len(columns[factor.name].levels) if factor.expression is None else 0
-            for factor in formula.factors
-        ]
-        return sum(math.prod(levels[factor] or 1 for factor in term) for term in formula.terms) <= _QUICK_COLUMNS
+        return not self.diagnostics and self.is_small_and_direct() and self.has_few_columns(self.formula)
 
 
 class PolynomialRequest(WeightedFitRequest):
@@ -65,7 +50,7 @@ class PolynomialRequest(WeightedFitRequest):
     """Whether there is a constant term."""
 
     def is_quick(self) -> bool:
-        return self.degree < _QUICK_COLUMNS and self.is_small_and_direct()
+        return self.degree < QUICK_COLUMNS and self.is_small_and_direct()
 
 
 @compute(router, "/linear", {"data": EXAMPLE_DATA, "formula": "y ~ x", "predict": {"x": [4.5]}})

@@ -43,6 +43,9 @@ class PenalizedRequest(FitRequest):
     seed: Seed
     reference: Baselines = None
 
+    def is_quick(self) -> bool:
+        return self.alpha is not None and self.rows <= 2000 and self.has_few_columns(self.formula)
+
 
 @compute(router, "/penalized", EXAMPLE)
 def fit_penalized_model(request: PenalizedRequest) -> PenalizedFit:

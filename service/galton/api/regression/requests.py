@@ -1,15 +1,21 @@
 """The options that fits share."""
 
+import math
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 from typing_extensions import TypeAliasType
 
 from galton.api.fields import Confidence, Data, GroupedRequest, whole
+from galton.engine.errors import Refusal
 from galton.engine.limits import LIMITS
 from galton.engine.regression.fit import Wanted
+from galton.engine.regression.formula import read_formula
 from galton.engine.regression.losses import Loss
 from galton.engine.regression.noise import FITTED, ErrorSpec
+
+QUICK_COLUMNS = 12
+_QUICK_FORMULA = 200
 
 Level = TypeAliasType("Level", str | bool | float)
 Sigma = TypeAliasType("Sigma", Annotated[float, Field(gt=0)] | str)
@@ -38,6 +44,26 @@ class FitRequest(GroupedRequest):
     def wanted(self) -> Wanted:
         return Wanted(self.confidence, self.predict, self.return_residuals, self.return_model)
 
+    @property
+    def rows(self) -> int:
+        """Those to fit, and those to predict."""
+        return self.data.n + (self.predict.n if self.predict else 0)
+
+    def has_few_columns(self, text: str) -> bool:
+        """Whether a formula is short, and its design narrow."""
+        if len(text) > _QUICK_FORMULA:
+            return False
+        try:
+            formula = read_formula(text, self.data)
+        except Refusal:
+            return False
+        columns = self.data.columns
+        levels = [
+            self.data.n if factor.categorical else len(columns[factor.name].levels) if factor.expression is None else 0
+            for factor in formula.factors
+        ]
+        return sum(math.prod(levels[factor] or 1 for factor in term) for term in formula.terms) <= QUICK_COLUMNS
+
 
 class WeightedFitRequest(FitRequest):
     weights: str | None = None
@@ -56,8 +82,7 @@ class WeightedFitRequest(FitRequest):
     def is_small_and_direct(self) -> bool:
         """Whether there are few rows, and no iteration or long expression."""
         precision = self.weights or str(self.sigma)
-        rows = self.data.n + (self.predict.n if self.predict else 0)
-        return self.loss == "squared" and FITTED not in precision and len(precision) < 100 and rows <= 2000
+        return self.loss == "squared" and FITTED not in precision and len(precision) < 100 and self.rows <= 2000
 
     @property
     def errors(self) -> ErrorSpec:

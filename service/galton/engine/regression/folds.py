@@ -31,9 +31,14 @@ class Folds:
     def sizes(self) -> Ints:
         return np.bincount(self.of_row)
 
+    def sort(self, rows: slice) -> tuple[Ints, list[int]]:
+        """A stretch of rows in the order of their folds, and how many each fold has there."""
+        folds = self.of_row[rows].astype(np.uint16)  # small integers are sorted by radix
+        return (rows.start or 0) + np.argsort(folds, kind="stable"), np.bincount(folds, minlength=self.count).tolist()
+
     @cached_property
     def _rows_by_fold(self) -> Ints:
-        return np.argsort(self.of_row.astype(np.min_scalar_type(self.count)), kind="stable")  # a radix sort
+        return self.sort(slice(None))[0]
 
     def stacks(self, most_rows: int) -> list[Ints]:
         """The rows of every fold in order, with folds of one size stacked into matrices of about `most_rows` cells."""

@@ -13,7 +13,7 @@ from galton.engine.distributions.family import POSITIVE, REAL, Family
 from galton.engine.distributions.fitting.observed import Observed
 from galton.engine.distributions.fitting.recipe import Recipe
 from galton.engine.distributions.special import beta, gamma
-from galton.engine.distributions.special.log_gamma import power_variation_slope
+from galton.engine.distributions.special.log_gamma import log_less_digamma, power_variation_slope
 from galton.engine.distributions.special.terms import LOG_ROOT_TWO_PI
 from galton.engine.distributions.tails import Formula, log_ratio, patched
 from galton.engine.roots import find_root
@@ -83,19 +83,9 @@ def _gamma_from_quantiles(p: Any, x: Any) -> tuple[float, float]:
     return shape, quantile(p[1], shape) / x[1]
 
 
-def _gamma_log_gap(shape: Any) -> Any:
-    """log(shape) - digamma(shape), by its series where that cancels."""
-    return patched(
-        np.log(shape) - special.digamma(shape),
-        shape > 300,
-        lambda a: (1 + (1 - 0.1 / a / a) / (6 * a)) / (2 * a),
-        shape,
-    )
-
-
 def _gamma_estimates(x: Observed) -> tuple[Any, Any]:
     gap = x.log_gap
-    shape = find_root(lambda shape: gap * shape - _gamma_log_gap(shape) * shape, 0.49 / gap, 1 / gap)
+    shape = find_root(lambda shape: gap * shape - log_less_digamma(shape) * shape, 0.49 / gap, 1 / gap)
     return shape, shape / x.mean
 
 

@@ -1,4 +1,4 @@
-"""Ratios of gamma functions near 1, for the moments of the Weibull and extreme value families."""
+"""Differences and ratios of gamma functions, where plain formulas cancel."""
 
 from typing import Any
 
@@ -42,3 +42,13 @@ def power_skewness(z: Any) -> Any:
         for order in (2.0, 3.0)
     )
     return np.where(z < 1 / 3, np.sign(z) * (np.expm1(third) - 3 * np.expm1(second)) / np.expm1(second) ** 1.5, np.inf)
+
+
+def log_less_digamma(shape: Any) -> Any:
+    """log(shape) - digamma(shape), by its series where that cancels."""
+    return patched(
+        np.log(shape) - special.digamma(shape),
+        shape > 300,
+        lambda a: (1 + (1 - 0.1 / a / a) / (6 * a)) / (2 * a),
+        shape,
+    )

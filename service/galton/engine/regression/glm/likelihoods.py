@@ -13,7 +13,7 @@ from galton.engine.shapes import Floats
 
 FamilyName = Literal["binomial", "poisson", "gamma", "negative_binomial"]
 Trials = Floats | float
-"""A binomial's trials in each row. It is 1 for every other family."""
+"""A binomial's trials in each row, or the one number 1 if every row is a single observation."""
 
 _AS_GOOD_AS_INFINITE = 1e18
 
@@ -82,24 +82,20 @@ class Binomial(Likelihood):
     largest_mean = 1.0
 
     def terms(self, link: Link, predictor: Floats, y: Floats, trials: Trials) -> RowTerms:
-        hit, miss, failures, log_trials = (
-            link.log_mean(predictor),
-            link.log_complement(predictor),
-            trials - y,
-            np.log(trials),
-        )
-        return RowTerms(
-            _count_loss(y, hit.value + log_trials) + _count_loss(failures, miss.value + log_trials),
-            y * hit.slope + failures * miss.slope,
-            -(y * hit.bend + failures * miss.bend),
-            -trials * hit.slope * miss.slope,
-        )
+        hit, miss, failures = link.log_mean(predictor), link.log_complement(predictor), trials - y
+        if isinstance(trials, float):
+            loss = -(y * hit.value + failures * miss.value)
+        else:
+            log_trials = np.log(trials)
+            loss = _count_loss(y, hit.value + log_trials) + _count_loss(failures, miss.value + log_trials)
+        score, curvature = y * hit.slope + failures * miss.slope, -(y * hit.bend + failures * miss.bend)
+        return RowTerms(loss, score, curvature, -trials * hit.slope * miss.slope)
 
     def variance(self, mean: Floats) -> Floats:
         return mean * (1 - mean)
 
     def saturated(self, y: Floats, trials: Trials) -> float:
-        return 0.0 if np.ndim(trials) == 0 else float(FAMILIES["binomial"].logpdf(y, trials, y / trials).sum())
+        return 0.0 if isinstance(trials, float) else float(FAMILIES["binomial"].logpdf(y, trials, y / trials).sum())
 
     def smoothed(self, y: Floats, trials: Trials) -> Floats:
         return (y + 0.25) / (trials + 0.5)

@@ -12,6 +12,7 @@ from galton.engine.regression.glm.newton import Iterate, descend, is_within_nois
 from galton.engine.regression.glm.problem import Problem
 from galton.engine.regression.glm.separation import overlap_is_proven, require_overlap
 from galton.engine.regression.least_squares import Solution, solve
+from galton.engine.streams import Stream
 
 _USUAL_STEPS = 12
 _MOST_STEPS = 200
@@ -35,7 +36,7 @@ def first_guess(problem: Problem) -> Solution:
 
 def find_maximum(problem: Problem, guess: Iterate, *, overlap_known: bool = False) -> Maximum:
     attempts = (descend(problem, start, _USUAL_STEPS) for start in _starts(problem, guess))
-    iterate = next((attempt for attempt in attempts if math.isfinite(attempt.decrement)), None)
+    iterate = _after_pilot(problem, guess) or next((one for one in attempts if math.isfinite(one.decrement)), None)
     if not (overlap_known or (iterate and overlap_is_proven(iterate))):
         require_overlap(problem, np.flatnonzero(guess.root.any(axis=1)))
     if iterate is None:
@@ -46,6 +47,16 @@ def find_maximum(problem: Problem, guess: Iterate, *, overlap_known: bool = Fals
     if not iterate.converged and not is_within_noise(iterate := descend(problem, iterate, _MOST_STEPS)):
         raise _not_converged()
     return Maximum(iterate)
+
+
+def _after_pilot(problem: Problem, guess: Iterate) -> Iterate | None:
+    """The fit to a sample of many rows leaves only a few steps to take over all of them."""
+    n, size = problem.matrix.n, max(problem.matrix.n // 32, 50 * problem.matrix.p, 2000)
+    if guess.iterations or n < 5 * size:
+        return None
+    rows = np.sort(Stream(0, "pilot").uniforms(size) * n).astype(np.int64)
+    pilot = descend(problem.take(rows), guess, _USUAL_STEPS)
+    return whole if pilot.converged and (whole := descend(problem, pilot, _USUAL_STEPS)).converged else None
 
 
 def _starts(problem: Problem, guess: Iterate) -> Iterator[Iterate]:
@@ -87,7 +98,7 @@ def _along_barriers(problem: Problem, guess: Iterate) -> Maximum:
 
     iterate = next(start for start in _starts(problem, guess) if math.isfinite(problem.around(*start[:2]).loss))
     for barrier in _BARRIERS:
-        if not (lower := descend(softened(barrier), iterate, _MOST_STEPS)).converged:
+        if not (lower := descend(softened(barrier), iterate, _MOST_STEPS, math.sqrt(barrier) / 10)).converged:
             if barrier > _EDGE_WIDTH:
                 raise _not_converged()
             break

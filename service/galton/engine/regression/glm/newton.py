@@ -11,8 +11,8 @@ from galton.engine.regression.glm.problem import Problem
 from galton.engine.shapes import Floats, Matrix
 
 # The step that follows these tests is still taken, and squares the error.
-_SMALL_DECREMENT = 3e-6
-_SMALL_STEP = 1e-6
+_SMALL_DECREMENT = 3e-7  # times the root of the rows, as that many times less of it is left
+_SMALL_STEP = 1e-5
 _NOISY_DECREMENT = 1e-4
 _LOSS_ROUNDING = 1e-11
 _MOST_HALVINGS = 60
@@ -28,9 +28,10 @@ class Iterate(NamedTuple):
     iterations: int = 0
 
 
-def descend(problem: Problem, start: Iterate, most_steps: int) -> Iterate:
+def descend(problem: Problem, start: Iterate, most_steps: int, tolerance: float | None = None) -> Iterate:
     """Go towards the least loss. The decrement stays infinite if the start gives some row no valid mean."""
     estimates, root, decrement, steps = start.estimates, start.root, math.inf, 0
+    tolerance = tolerance or _SMALL_DECREMENT * math.sqrt(problem.matrix.n)
     here = problem.around(estimates, root)
     while steps < most_steps and math.isfinite(here.loss):
         steps += 1
@@ -39,7 +40,7 @@ def descend(problem: Problem, start: Iterate, most_steps: int) -> Iterate:
             break
         root, pull = root @ turn, here.score @ turn
         step, decrement = root @ pull, math.sqrt(pull @ pull)
-        if decrement < _SMALL_DECREMENT and np.abs(step).sum() < _SMALL_STEP * (1 + np.abs(estimates).sum()):
+        if decrement < tolerance and np.abs(step).sum() < _SMALL_STEP * (1 + np.abs(estimates).sum()):
             return Iterate(estimates + step, root, decrement, True, start.iterations + steps)
         for _ in range(_MOST_HALVINGS):
             checkpoint()

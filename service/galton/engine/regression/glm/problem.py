@@ -1,6 +1,6 @@
 """A GLM's data, and one pass over it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,10 @@ import numpy as np
 from galton.engine.regression.design import DesignMatrix
 from galton.engine.regression.glm.likelihoods import Likelihood, RowTerms, Trials
 from galton.engine.regression.glm.links import Link
-from galton.engine.shapes import Floats, Matrix
+from galton.engine.shapes import Floats, Ints, Matrix
+
+_FEW_CELLS = 10_000
+_LARGEST_INFLATION = 1e5
 
 
 class Quadratic(NamedTuple):
@@ -31,21 +34,24 @@ class Problem:
     offset: Floats | float = 0.0
 
     def around(self, estimates: Floats, basis: Matrix, *, expected: bool = False) -> Quadratic:
-        """Columns are turned onto the basis before they are squared, so one that whitens them loses no digits."""
-        predictor, projection = np.empty(self.matrix.n), np.vstack([basis.T, estimates])
+        """`basis` should nearly whiten the columns. `expected` gives the information in place of the curvature."""
+        if self.matrix.n * self.matrix.p > _FEW_CELLS:
+            # It is cheaper to turn the sums than the columns, but nearly collinear columns would lose digits.
+            loss, score, squares, predictor = self._sums(estimates, None, expected)
+            curvature = basis.T @ squares @ basis
+            inflations = np.vecdot(basis, basis) * np.abs(squares.diagonal())
+            if not inflations.max() * len(curvature) > _LARGEST_INFLATION * np.abs(curvature.diagonal()).sum():
+                return Quadratic(loss, score @ basis, curvature, predictor)
+        return self._sums(estimates, basis, expected)
 
-        def sums(rows: slice) -> tuple[float, Floats, Matrix]:
-            projected = projection @ self.matrix.block(rows)
-            columns, predictor[rows] = projected[:-1], projected[-1] + _part(self.offset, rows)
-            terms = self.terms(predictor[rows], rows)
-            weights = terms.information if expected else terms.curvature
-            return terms.loss.sum(), columns @ terms.score, (columns * weights) @ columns.T
-
-        blocks = self.matrix.each_block(sums)
-        loss, score, curvature = next(blocks)
-        for more_loss, more_score, more_curvature in blocks:
-            loss, score, curvature = loss + more_loss, score + more_score, curvature + more_curvature
-        return Quadratic(float(loss), score, curvature, predictor)
+    def take(self, rows: Ints) -> "Problem":
+        return replace(
+            self,
+            matrix=self.matrix.take(rows),
+            y=self.y[rows],
+            trials=_part(self.trials, rows),
+            offset=_part(self.offset, rows),
+        )
 
     def terms(self, predictor: Floats, rows: slice = slice(None)) -> RowTerms:
         return self.likelihood.terms(self.link, predictor, self.y[rows], _part(self.trials, rows))
@@ -64,6 +70,28 @@ class Problem:
     def valid_predictors(self) -> Floats:
         return self.link.span(self.likelihood.largest_mean)
 
+    def _sums(self, estimates: Floats, basis: Matrix | None, expected: bool) -> Quadratic:
+        def of_block(rows: slice) -> tuple[float, Floats, Matrix]:
+            columns = self.matrix.block(rows)
+            terms = self.terms(np.add(estimates.dot(columns), _part(self.offset, rows), out=predictor[rows]), rows)
+            columns = columns if basis is None else basis.T.dot(columns)
+            loss, score, weights = (
+                terms.loss.sum(),
+                columns.dot(terms.score),
+                terms.information if expected else terms.curvature,
+            )
+            if columns.size <= _FEW_CELLS or weights.min() < 0:
+                return loss, score, (columns * weights).dot(columns.T)
+            columns *= np.sqrt(weights)  # a matrix times its own transpose takes half the work
+            return loss, score, columns.dot(columns.T)
 
-def _part(values: Floats | float, rows: slice) -> Floats | float:
+        predictor = np.empty(self.matrix.n)
+        blocks = self.matrix.each_block(of_block)
+        loss, score, curvature = next(blocks)
+        for more_loss, more_score, more_curvature in blocks:
+            loss, score, curvature = loss + more_loss, score + more_score, curvature + more_curvature
+        return Quadratic(float(loss), score, curvature, predictor)
+
+
+def _part(values: Floats | float, rows: slice | Ints) -> Floats | float:
     return values[rows] if isinstance(values, np.ndarray) else values

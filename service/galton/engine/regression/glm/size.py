@@ -4,24 +4,18 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
+from galton.engine.distributions.special.log_gamma import log_less_digamma
 from galton.engine.estimate import Estimate, critical_value
 from galton.engine.regression.glm.likelihoods import Counts
 from galton.engine.regression.glm.maximum import Maximum, find_maximum
 from galton.engine.regression.glm.problem import Problem
 from galton.engine.results import warn
 from galton.engine.roots import find_root
-from galton.engine.shapes import Floats
 
 _STRIDE = math.log(4)
 _LARGEST_SIZE_PER_MEAN = 1e6  # the variance is then Poisson's to six digits
 _NUDGE = 1e-4
-
-
-def _digamma_less_log(x: Floats) -> Floats:
-    series = -(1 / 2 + (1 / 12 - (1 / 120 - 1 / (252 * x * x)) / (x * x)) / x) / x
-    return np.where(x < 50, special.digamma(x) - np.log(x), series)
 
 
 class SizeProfile:
@@ -55,13 +49,14 @@ class SizeProfile:
             there = here + math.copysign(_STRIDE, slope)
             if (slope_there := self._refit(there)) * slope <= 0:
                 (low, at_low), (high, at_high) = sorted([(here, slope), (there, slope_there)])
-                root = float(find_root(self._refit, low, high, at_low=at_low, at_high=at_high, tolerance=1e-9))
-                self._refit(root)
-                return root
+                # The point tried last, at which the coefficients now stand, is an end of the final bracket.
+                find_root(self._refit, low, high, at_low=at_low, at_high=at_high, tolerance=1e-8)
+                return self._log_size
             here, slope = there, slope_there
         return math.inf
 
     def _refit(self, log_size: float) -> float:
+        self._log_size = log_size
         self.problem = problem = replace(self.problem, likelihood=Counts(math.exp(log_size)))
         self.maximum = find_maximum(problem, self.maximum.iterate, overlap_known=True)
         self._predictor = problem.predictor(self.maximum.iterate.estimates)
@@ -76,7 +71,7 @@ class SizeProfile:
             ratio = (problem.y[rows] + size) / (mean + size)
             return np.sum(np.log(ratio) - (ratio - 1))
 
-        of_counts = self._repeats @ (_digamma_less_log(self._counts + size) - _digamma_less_log(np.array(size)))
+        of_counts = self._repeats @ (log_less_digamma(size) - log_less_digamma(self._counts + size))
         return size * float(of_counts + sum(problem.matrix.each_block(of_means)))
 
     def _height(self) -> float:

@@ -1,5 +1,6 @@
 """The rows of each fold, condensed to a few that have the same sums of products. Nothing else reads the data."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,12 +10,14 @@ from scipy.linalg import lapack
 from galton.engine.errors import Refusal
 from galton.engine.job import reserve
 from galton.engine.regression.design import DesignMatrix
+from galton.engine.regression.design.matrix import block_rows
 from galton.engine.regression.folds import Folds
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Ints, Matrix
 
 _SAMPLED_ROWS = 32
-_CHUNK_CELLS = 2**18
+_WORTH_CONDENSING = 8  # rows for each variable
+_MOST_CELLS = 2**22
 _LEAST_PIVOT = 1e-3
 
 
@@ -37,32 +40,22 @@ class Condensed:
             block[-1] = y[rows]
             return block if intercept else np.vstack([np.ones(block.shape[1]), block])
 
-        def condensed(chunk: tuple[int, slice | Ints]) -> Matrix:
-            block = raw(chunk[1])
+        def of_stretch(rows: slice) -> list[Matrix]:
+            order, sizes = folds.sort(rows) if folds else (rows, [y[rows].size])
+            block = raw(order)
             block -= shifts[:, None]
             block *= 1 / units[:, None]
-            return condense(block)
+            return [condense(part) for part in np.split(block, np.cumsum(sizes[:-1], dtype=int), axis=1)]
 
-        p, size = matrix.p + 2, max(_CHUNK_CELLS // matrix.p, 4 * matrix.p)
-        reserve(8 * p * (min(matrix.n, 8 * size) + 6 * min(matrix.n, p) + 3 * matrix.n * min(p / size, 1)), "the fit")
-        sample = raw(slice(None, None, 1 + matrix.n // _SAMPLED_ROWS))
-        shifts = np.sort(sample)[:, sample.shape[1] // 2] * (np.arange(len(sample)) > 0)
-        reach = np.abs(sample - shifts[:, None]).max(axis=1)
-        if not reach.all():  # a sparse column, which the sample missed
-            reach = np.max(
-                list(matrix.each_block(lambda rows: np.abs(raw(rows) - shifts[:, None]).max(axis=1))), axis=0
-            )
-        units = np.ldexp(0.5, np.frexp(reach)[1].clip(min=-1000))
-
-        chunks = _chunks(matrix.n, size, folds)
-        by_fold: dict[int, list[Matrix]] = {}
-        for (fold, _), part in zip(chunks, (run if matrix.n > size else map)(condensed, chunks), strict=True):
-            by_fold.setdefault(fold, []).append(part)
-        parts = [condense(np.hstack(by_fold[fold])) for fold in sorted(by_fold)]
-        values = np.hstack(parts)
-        if not np.isfinite(values).all():
+        n, p, count = matrix.n, matrix.p + 2, folds.count if folds else 1
+        size = max(block_rows(p), min(_WORTH_CONDENSING * (p + 10) * count, _MOST_CELLS // p))
+        reserve(8 * p * (min(3 * n, 12 * size) + 3 * n * min(p * count / size, 1) + 12 * p), "the fit")
+        shifts, units = _shifts_and_units(matrix, raw)
+        each = run if n > size else map
+        parts = list(each(_joined, list(zip(*each(of_stretch, slices(n, size)), strict=True))))
+        if not np.isfinite(values := np.hstack(parts)).all():
             raise Refusal("The values of some term are too large to hold. Change the units.", "not_finite", "#/formula")
-        return cls(values, np.repeat(sorted(by_fold), [part.shape[1] for part in parts]), shifts, units)
+        return cls(values, np.repeat(np.arange(count), [part.shape[1] for part in parts]), shifts, units)
 
     def held_out(self, fold: int) -> Matrix:
         return self.values[:, self.fold_of == fold]
@@ -78,17 +71,22 @@ class Condensed:
         return path
 
 
-def _chunks(n: int, size: int, folds: Folds | None) -> list[tuple[int, slice | Ints]]:
-    """Rows of one fold each. Neighbours come from the same stretch of the data, which is then still in the cache."""
-    if folds is None:
-        return [(0, rows) for rows in slices(n, size)]
-    members = [rows for stack in folds.stacks(n) for rows in stack]
-    return [
-        (fold, rows[part])
-        for part in slices(members[0].size, size)
-        for fold, rows in enumerate(members)
-        if part.start < rows.size
-    ]
+def _shifts_and_units(matrix: DesignMatrix, raw: Callable[[slice], Matrix]) -> tuple[Floats, Floats]:
+    """Medians, which leave a sparse variable at exactly 0 on most rows, and powers of two."""
+
+    def reach_of(block: Matrix) -> Floats:
+        return np.abs(block - shifts[:, None]).max(axis=1)
+
+    sample = raw(slice(None, None, 1 + matrix.n // _SAMPLED_ROWS))
+    shifts = np.sort(sample)[:, sample.shape[1] // 2].copy()
+    shifts[0] = 0
+    if not (reach := reach_of(sample)).all():
+        reach = np.max(list(matrix.each_block(lambda rows: reach_of(raw(rows)))), axis=0)
+    return shifts, np.ldexp(0.5, np.frexp(reach)[1].clip(min=-1000))
+
+
+def _joined(parts: Sequence[Matrix]) -> Matrix:
+    return condense(np.hstack(parts))
 
 
 def condense(block: Matrix) -> Matrix:
