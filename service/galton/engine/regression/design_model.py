@@ -91,7 +91,7 @@ class DesignModel(SmoothModel):
         first, *others = map(abs, self.estimates.tolist())
         variation = max(others if design.intercept else [first, *others], default=0)
         lost = math.log10(min(largest / variation, 1e99) + 1) if variation > 1e-16 * first else 0
-        if lost > _MOST_DIGITS_LOST:
+        if lost > _MOST_DIGITS_LOST and largest > 100 * first:
             message = "The terms cancel so far that the coefficients, though right, cannot reproduce the fit."
             warn("approximate", f"{message} Predict from the Model, or subtract a constant from x.")
         return linear_equation(left or self.response.name, self.terms, values, min(6 + int(lost), 17))

@@ -20,15 +20,20 @@ _FEW_ROWS = 500
 
 def least_absolute(columns: Matrix, y: Floats) -> Floats:
     """The b that minimizes sum(|y - b @ columns|). `columns` has a row for each b, and should be near orthonormal."""
-    sizes = np.sort(np.abs(y))
-    if sizes[-1] == 0:
+    if (unit := typical_size(y)) == 0:
         return np.zeros(len(columns))
-    unit = float(sizes[y.size // 2] or sizes[-1])
     generator = np.random.default_rng(0)
     estimates = _minimum(columns, y / unit + generator.uniform(-_JITTER, _JITTER, y.size), generator)
     if estimates is None:
         raise Refusal("The least absolute fit did not settle. Try `loss` huber.", "not_converged")
     return unit * estimates
+
+
+def typical_size(values: Floats) -> float:
+    """The median size, or the largest if that is 0."""
+    sizes, middle = np.abs(values), values.size // 2
+    sizes.partition(middle)
+    return float(sizes[middle] or sizes.max())
 
 
 def _minimum(columns: Matrix, y: Floats, generator: np.random.Generator) -> Floats | None:

@@ -89,20 +89,23 @@ def solve(matrix: DesignMatrix, y: Floats, weights: Floats | None = None, *, ref
         residuals = _refine(matrix, y, weights, root, estimates, norm)
     else:
         residuals = y - matrix.times(estimates[0])
-    rounding = 2 * _EPSILON * unit * max(largest / unit, float(np.abs(estimates[0]).dot(matrix.magnitudes)))
     estimates *= unit
     residuals *= unit
     return Solution(
         estimates[0],
         estimates[1],
         residuals,
-        rounding,
+        rounding_of(matrix, estimates[0]),
         norm * unit * root_unit,
         root if weights is None else root / root_unit,
         kept,
         list(aliases),
         np.array(list(aliases.values())) if aliases else None,
     )
+
+
+def rounding_of(matrix: DesignMatrix, estimates: Floats) -> float:
+    return 2 * _EPSILON * float(np.abs(estimates).dot(matrix.magnitudes))
 
 
 def _power_of_two(size: float) -> float:

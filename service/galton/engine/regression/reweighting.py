@@ -38,7 +38,7 @@ class Solved(Protocol):
 
     @property
     def rounding(self) -> float:
-        """How large a residual rounding alone may leave: a few epsilons of the largest y."""
+        """How large a residual rounding alone may leave: a few epsilons of the largest fitted value."""
 
 
 S = TypeVar("S", bound=Solved)
@@ -81,7 +81,7 @@ def reweight(
     weights = weighting.at(y, provisional=True)
     solution = solve(weights.values)
     errors = ERRORS[loss](solution.rank)
-    if (weighting.follows_fit or not (direct or loss == "squared")) and not _is_exact(solution):
+    if (weighting.follows_fit or not (direct or loss == "squared")) and not is_exact(solution):
         solution = _iterate(solve, y, weighting, solution, weights, Errors(solution.rank) if direct else errors)
     if weighting.follows_fit:
         weights = weighting.at(y - solution.residuals)
@@ -92,7 +92,7 @@ def _standardized(residuals: Floats, weights: Weights) -> Floats:
     return residuals if weights.values is None else residuals * np.sqrt(weights.values)
 
 
-def _is_exact(solution: Solved) -> bool:
+def is_exact(solution: Solved) -> bool:
     residuals = solution.residuals
     return residuals.size == solution.rank or abs(residuals[blas.idamax(residuals)]) <= solution.rounding
 
@@ -138,7 +138,7 @@ def _next_stride(stride: float, last_step: Floats, step: Floats) -> float:
 
 
 def _assess(solution: S, y: Floats, spec: ErrorSpec, weights: Weights, errors: Errors, centered: bool) -> Reweighted[S]:
-    n, rank, known_sd, exact = y.size, solution.rank, weights.known_sd, _is_exact(solution)
+    n, rank, known_sd, exact = y.size, solution.rank, weights.known_sd, is_exact(solution)
     residuals = np.zeros(n) if exact else _standardized(solution.residuals, weights)
     fields = squares_fields(y, weighted_norm(residuals), rank, weights.values, centered=centered, unit=known_sd or 1)
     if known_sd or not exact:

@@ -5,6 +5,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
+from galton.engine.job import checkpoint
 from galton.engine.regression.design.arithmetic import expand
 from galton.engine.regression.design.stored import Design
 from galton.engine.regression.predictors import Predictor
@@ -15,12 +16,13 @@ from galton.engine.table import Table
 T = TypeVar("T")
 
 _CELLS_IN_CACHE = 2**17
+_MOST_ROWS_IF_WIDE = 2048
 _NO_LOW_PARTS = np.empty((0, 0))
 
 
 def block_rows(p: int) -> int:
     """Rows in a block: few enough for the cache, but enough to outweigh the p by p result of each."""
-    return max(_CELLS_IN_CACHE // (p + 1), 2 * p)
+    return max(_CELLS_IN_CACHE // (p + 1), min(2 * p, _MOST_ROWS_IF_WIDE))
 
 
 class DesignMatrix:
@@ -61,8 +63,10 @@ class DesignMatrix:
 
     def each_block(self, work: Callable[[slice], T]) -> Iterator[T]:
         """`work(rows)` for the rows of each block, on all cores and in order."""
-        size = self._block_rows
-        return iter([work(slice(None))]) if self.n <= size else run(work, slices(self.n, size))
+        checkpoint()
+        if self.n <= self._block_rows:
+            return iter([work(slice(None))])
+        return run(work, slices(self.n, self._block_rows))
 
     def times(self, estimates: Floats) -> Floats:
         return np.concatenate(list(self.each_block(lambda rows: estimates @ self.block(rows))))

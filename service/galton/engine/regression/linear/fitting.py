@@ -10,13 +10,13 @@ from scipy import special
 
 from galton.engine.errors import Refusal, quoted
 from galton.engine.job import reserve
-from galton.engine.regression.design import DesignMatrix, Reference, design_matrix
+from galton.engine.regression.design import Reference, design_matrix
 from galton.engine.regression.design_model import DesignModel
 from galton.engine.regression.fit import Fields, Fit, Wanted, report_fit
 from galton.engine.regression.norms import row_norms, weighted_norm
 from galton.engine.regression.formula import Formula
-from galton.engine.regression.least_absolute import least_absolute
-from galton.engine.regression.least_squares import Solution, solve
+from galton.engine.regression.linear.absolute import solve_absolute
+from galton.engine.regression.least_squares import solve
 from galton.engine.regression.linear.diagnostics import Diagnostics, diagnose
 from galton.engine.regression.linear.projection import Projection
 from galton.engine.regression.linear.sandwich import Sandwich, clustered, hc3
@@ -67,7 +67,7 @@ def fit_linear(
     if errors.loss == "laplace":
         reserve(8 * matrix.n * (3 * matrix.p + 20), "the least absolute fit")
     solver = partial(solve, matrix, y, refine=least_squares)
-    fit = reweight(solver, y, weighting, solve_absolute=partial(_solve_absolute, matrix, y), centered=formula.intercept)
+    fit = reweight(solver, y, weighting, solve_absolute=partial(solve_absolute, matrix, y), centered=formula.intercept)
     solution = replace(fit.solution, residuals=np.zeros(table.n)) if fit.exact else fit.solution
     projection = Projection(matrix, fit.weights, solution if least_squares else solver(fit.weights), solution)
 
@@ -92,14 +92,6 @@ def fit_linear(
     return report_fit(LinearFit, model, table, y, solution.residuals, wanted, estimates=estimates, root=root, **fields)
 
 
-def _solve_absolute(matrix: DesignMatrix, y: Floats, weights: Floats | None) -> Solution:
-    start = solve(matrix, y, weights)
-    projection = Projection(matrix, weights, start, start)
-    basis = np.hstack(list(matrix.each_block(projection.basis)))
-    step = start.root @ least_absolute(basis, start.residuals * (1 if weights is None else np.sqrt(weights)))
-    return replace(start, estimates=start.estimates + step, residuals=start.residuals - matrix.times(step))
-
-
 def _in_data_units(model: LinearModel, projection: Projection) -> tuple[Floats, Matrix, Floats]:
     """The coefficients, and the root of their covariance and their standard errors at a residual variance of 1."""
     solution = projection.solution
@@ -107,7 +99,7 @@ def _in_data_units(model: LinearModel, projection: Projection) -> tuple[Floats, 
     high[:, 0], low[:, 0], high[:, 1:] = solution.estimates, solution.remainders, projection.root
     converted = model.coefficients_of(high, low)
     estimates, unit_root = converted[:, 0], converted[:, 1:]
-    unit_errors, size = row_norms(unit_root), solution.response_norm
+    unit_errors, size = row_norms(unit_root), projection.size
     for place, (estimate, unit_error) in enumerate(zip(estimates.tolist(), unit_errors.tolist(), strict=True)):
         if size and place not in solution.dropped and not (1e-305 < unit_error * size and abs(estimate) < math.inf):
             detail = f"The coefficient of {quoted(model.terms[place])} is beyond the range of doubles."

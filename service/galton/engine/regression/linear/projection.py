@@ -25,7 +25,9 @@ class Projection:
         self.df = matrix.n - self.rank
         self.effects: Floats = lapack.dtrtrs(self.root.take(self.kept, 0), solution.estimates.take(self.kept))[0]
         """The weighted fit's coordinates: what each kept column adds to those before it."""
-        self.effects[np.abs(self.effects) < self.ARITHMETIC_NOISE * solution.response_norm] = 0
+        self.size = solution.response_norm if solution is factored else weighted_norm(self.effects)
+        """The norm of the response, without the outliers that a robust loss has set aside."""
+        self.effects[np.abs(self.effects) < self.ARITHMETIC_NOISE * self.size] = 0
 
     def basis(self, rows: slice | Ints) -> Matrix:
         basis = self.root.T @ self.matrix.block(rows)

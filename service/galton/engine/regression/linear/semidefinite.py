@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import lapack
 
+from galton.engine.job import checkpoint
 from galton.engine.shapes import Floats, Ints, Matrix
 
 
@@ -22,6 +23,7 @@ def squared_distance(vector: Floats, covariance: Matrix, negligible: float) -> t
 
 
 def _factor(covariance: Matrix, negligible: float) -> tuple[Matrix, Ints]:
+    checkpoint()
     lower, pivots, rank, _ = lapack.dpstrf(covariance, negligible, lower=True)
     # LAPACK does not hold its first pivot to the tolerance.
     return np.tril(lower)[:, : rank if covariance.diagonal().max() > negligible else 0], pivots - 1
