@@ -9,7 +9,10 @@ from galton.engine.regression.noise import ErrorSpec
 from galton.engine.table import Table
 
 TRIALS = 2000
-ERRORS = {"normal": lambda generator, n: generator.normal(size=n), "t(3)": lambda generator, n: generator.standard_t(3, n)}
+ERRORS = {
+    "normal": lambda generator, n: generator.normal(size=n),
+    "t(3)": lambda generator, n: generator.standard_t(3, n),
+}
 
 
 def coverage(loss, draw, n):

@@ -171,7 +171,9 @@ def test_groups_are_fitted_apart(api):
 
 def test_the_equation_has_the_digits_that_years_need(api):
     years = np.arange(2000, 2024)
-    fit = api.post(ROUTE, data={"x": years.tolist(), "y": Y[:24].tolist()}, formula="y ~ poly(x, 3)", return_residuals=True)
+    fit = api.post(
+        ROUTE, data={"x": years.tolist(), "y": Y[:24].tolist()}, formula="y ~ poly(x, 3)", return_residuals=True
+    )
     parts = fit["equation"].removeprefix("y = ").replace("+ ", "").replace("- ", "-").split()
     printed = [float(part.partition("*")[0]) for part in parts]
     assert np.polyval(printed[::-1], years).tolist() == close(fit["fitted"], 1e-4)
@@ -200,3 +202,9 @@ def test_the_equation_has_the_digits_that_years_need(api):
 )
 def test_refusals_name_the_cause(api, options, words):
     assert words in api.refused(ROUTE, **{"data": LINE, "formula": "y ~ x"} | options)["detail"]
+
+
+def test_clusters_that_show_no_error_at_all(api):
+    fit = api.post(ROUTE, data={"g": [*"aabb"], "y": [1, 3, 5, 7]}, formula="y ~ g", cluster="g", predict={"g": ["a"]})
+    assert (values(fit), values(fit, "std_error"), fit["clusters"]) == ([2, 4], [None, None], 2)
+    assert (fit["predictions"]["estimate"], fit["predictions"]["conf_low"]) == ([2], [None])

@@ -106,7 +106,9 @@ def test_collinearity_within_rounding_drops_the_later_column(offset):
 def test_near_collinearity_is_fitted():
     a, b, y = np.random.default_rng(6).normal(size=(3, 20))
     b = a + 1e-9 * b
-    assert estimates(fit("y ~ a + b", a=a, b=b, y=y)) == close(exactly([[1, *row] for row in zip(a, b, strict=True)], y)[0])
+    assert estimates(fit("y ~ a + b", a=a, b=b, y=y)) == close(
+        exactly([[1, *row] for row in zip(a, b, strict=True)], y)[0]
+    )
 
 
 def test_a_dropped_column_whose_square_is_kept():

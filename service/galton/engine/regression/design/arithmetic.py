@@ -139,7 +139,11 @@ def add_to(total: Out2[np.float64], more: In[np.float64]) -> None:
 
 @kernel
 def to_data_units(
-    shears: In2[np.int64], powers: In2[np.int8], scalings: In2[np.float64], high: Out2[np.float64], low: Out2[np.float64]
+    shears: In2[np.int64],
+    powers: In2[np.int8],
+    scalings: In2[np.float64],
+    high: Out2[np.float64],
+    low: Out2[np.float64],
 ) -> None:
     """Undo the centring, by adding multiple * offset^power of each shear's source to its target, then the scaling."""
     for one in range(len(shears)):

@@ -10,9 +10,9 @@ from scipy.linalg import lapack
 
 from galton.engine.job import reserve
 from galton.engine.regression.design.layout import NUMERIC
-from galton.engine.regression.norms import square, weighted_norm
 from galton.engine.regression.linear.projection import Projection
 from galton.engine.regression.linear.semidefinite import squared_distance
+from galton.engine.regression.norms import square, weighted_norm
 from galton.engine.results import Described
 from galton.engine.shapes import Floats, Matrix, Number
 
@@ -71,7 +71,7 @@ class Diagnostics(Described):
     """For least squares: the sequential (type I) analysis of variance."""
 
 
-def diagnose(projection: Projection, directions: Matrix, *, least_squares: bool, known_sd: float | None) -> Diagnostics:
+def diagnose(projection: Projection, directions: Matrix, least_squares: bool, known_sd: float | None) -> Diagnostics:
     """`directions` are the coefficients as combinations of the effects, each a row of length 1."""
     matrix, residuals, df = projection.matrix, projection.residuals, projection.df
     reserve(8 * matrix.n * (4 * projection.rank + 10), "the diagnostics")

@@ -8,21 +8,21 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
-from galton.engine.errors import Refusal, quoted
 from galton.engine.job import reserve
 from galton.engine.regression.design import Reference, design_matrix
 from galton.engine.regression.design_model import DesignModel
 from galton.engine.regression.fit import Fields, Fit, Wanted, report_fit
-from galton.engine.regression.norms import row_norms, weighted_norm
 from galton.engine.regression.formula import Formula
-from galton.engine.regression.linear.absolute import solve_absolute
 from galton.engine.regression.least_squares import solve
+from galton.engine.regression.linear.absolute import solve_absolute
+from galton.engine.regression.linear.data_units import in_data_units
 from galton.engine.regression.linear.diagnostics import Diagnostics, diagnose
 from galton.engine.regression.linear.projection import Projection
 from galton.engine.regression.linear.sandwich import Sandwich, clustered, hc3
 from galton.engine.regression.noise import ErrorSpec, Weighting
+from galton.engine.regression.norms import weighted_norm
 from galton.engine.regression.reweighting import reweight
-from galton.engine.shapes import Floats, Matrix, Number, Unsent
+from galton.engine.shapes import Number, Unsent
 from galton.engine.table import Table
 
 StdErrors = Literal["classical", "hc3"]
@@ -34,7 +34,9 @@ class LinearModel(DesignModel):
     def is_quick(self, rows: int) -> bool:
         texts = [factor.expression for factor in (self.response, *self.design.factors)]
         texts += [self.noise.weights, self.noise.sigma] if self.noise else []
-        return rows <= 1000 and len(self.terms) + len(self.predictors) <= 40 and sum(map(len, filter(None, texts))) < 100
+        return (
+            rows <= 1000 and len(self.terms) + len(self.predictors) <= 40 and sum(map(len, filter(None, texts))) < 100
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,39 +76,17 @@ def fit_linear(
     sandwich, root, df = None, fit.covariance_root(projection.root), fit.df
     if (std_errors == "hc3" or cluster is not None) and not fit.exact:
         sandwich = hc3(projection) if cluster is None else clustered(projection, table, cluster)
-        root, df = projection.root @ sandwich.root * projection.residual_sd, sandwich.df
+        root, df = sandwich.root_for_model(projection.root), sandwich.df
     model = LinearModel.of(matrix, solution, response=formula.response, covariance_root=root, df=df, noise=fit.noise)
 
-    estimates, unit_root, unit_errors = _in_data_units(model, projection)
+    shown = in_data_units(model, projection)
     fields = fit.fields | _test_all_terms(projection, fit.spread, df, sandwich)
-    if sandwich:
-        root = unit_root @ sandwich.root * projection.residual_sd
-        root[sandwich.unknown_among(unit_root / unit_errors[:, None])] = np.nan
-        fields["clusters"] = None if cluster is None else sandwich.df + 1
-    else:
-        root = fit.covariance_root(unit_root)
+    fields |= {"estimates": shown.estimates, "equation": model.equation(shown.estimates), "projection": projection}
+    fields["root"] = sandwich.root_for(shown) if sandwich else fit.covariance_root(shown.unit_root)
+    fields["clusters"] = sandwich.clusters if sandwich else None
     if diagnostics:
-        directions = unit_root / unit_errors[:, None]
-        fields["diagnostics"] = diagnose(projection, directions, least_squares=least_squares, known_sd=fit.known_sd)
-    fields |= {"equation": model.equation(estimates), "projection": projection}
-    return report_fit(LinearFit, model, table, y, solution.residuals, wanted, estimates=estimates, root=root, **fields)
-
-
-def _in_data_units(model: LinearModel, projection: Projection) -> tuple[Floats, Matrix, Floats]:
-    """The coefficients, and the root of their covariance and their standard errors at a residual variance of 1."""
-    solution = projection.solution
-    high, low = np.zeros((2, projection.matrix.p, 1 + projection.rank))
-    high[:, 0], low[:, 0], high[:, 1:] = solution.estimates, solution.remainders, projection.root
-    converted = model.coefficients_of(high, low)
-    estimates, unit_root = converted[:, 0], converted[:, 1:]
-    unit_errors, size = row_norms(unit_root), projection.size
-    for place, (estimate, unit_error) in enumerate(zip(estimates.tolist(), unit_errors.tolist(), strict=True)):
-        if size and place not in solution.dropped and not (1e-305 < unit_error * size and abs(estimate) < math.inf):
-            detail = f"The coefficient of {quoted(model.terms[place])} is beyond the range of doubles."
-            raise Refusal(f"{detail} Change the units of the data.", "not_finite", "#/data")
-        if abs(estimate) <= Projection.ARITHMETIC_NOISE * unit_error * size:
-            estimates[place] = 0
-    return estimates, unit_root, unit_errors
+        fields["diagnostics"] = diagnose(projection, shown.directions, least_squares, fit.known_sd)
+    return report_fit(LinearFit, model, table, y, solution.residuals, wanted, **fields)
 
 
 def _test_all_terms(projection: Projection, spread: float, df: float | None, sandwich: Sandwich | None) -> Fields:
@@ -115,7 +95,7 @@ def _test_all_terms(projection: Projection, spread: float, df: float | None, san
         return {}
     effects = projection.effects[first:]
     if sandwich:
-        wald = sandwich.wald_statistic(effects / projection.residual_sd)
+        wald = sandwich.wald_statistic(effects)
     else:
         size = weighted_norm(effects) / spread if spread else math.nan
         wald = size * size

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from galton.engine.regression.design import DesignMatrix
-from galton.engine.regression.norms import weighted_norm
 from galton.engine.regression.least_squares import Solution
+from galton.engine.regression.norms import weighted_norm
 from galton.engine.shapes import Floats, Ints, Matrix
 
 

@@ -8,10 +8,12 @@ import numpy as np
 
 from galton.engine.errors import Refusal, quoted
 from galton.engine.job import reserve
+from galton.engine.regression.linear.data_units import InDataUnits
 from galton.engine.regression.linear.projection import Projection
 from galton.engine.regression.linear.semidefinite import root_of, squared_distance
+from galton.engine.regression.norms import row_norms
 from galton.engine.results import warn
-from galton.engine.shapes import Floats, Mask, Matrix
+from galton.engine.shapes import Floats, Matrix
 from galton.engine.table import Table
 
 _FEW_CLUSTERS = 20
@@ -22,22 +24,30 @@ _OF_ERRORS = ("coefficients", "covariance")
 class Sandwich(NamedTuple):
     root: Matrix
     """A root of the covariance of the effects, over the residual variance. Classical errors have the identity."""
+    residual_sd: float
     df: int
     blind: Matrix
     """In its columns, the combinations of effects whose variance no residual shows."""
+    clusters: int | None = None
 
-    def unknown_among(self, directions: Matrix) -> Mask:
-        """Which of these combinations of effects, each a row of length 1, have no standard error."""
-        hidden = np.linalg.norm(directions @ self.blind, axis=1) > _NEGLIGIBLE
-        if (unknown := hidden | (np.linalg.norm(directions @ self.root, axis=1) < _NEGLIGIBLE)).any():
+    def root_for_model(self, unit_root: Matrix) -> Matrix | None:
+        return unit_root @ self.root * self.residual_sd if self.root.size else None
+
+    def root_for(self, coefficients: InDataUnits) -> Matrix:
+        """A root of their covariance, with NaN for those that have no standard error."""
+        root, directions = coefficients.unit_root @ self.root * self.residual_sd, coefficients.directions
+        unknown = (row_norms(directions @ self.blind) > _NEGLIGIBLE) | (row_norms(directions @ self.root) < _NEGLIGIBLE)
+        if unknown.any():
             message = "Some coefficients rest on one row or one cluster, whose residuals cannot show their error."
             warn("undefined", f"{message} Classical errors do not need them to.", None, _OF_ERRORS)
-        return unknown
+            root[unknown] = np.nan
+        return root
 
     def wald_statistic(self, last_effects: Floats) -> float:
+        """For the hypothesis that these are all 0."""
         root = self.root[-last_effects.size :]
         meat = root @ root.T
-        statistic, rank = squared_distance(last_effects, meat, _negligible_in(meat))
+        statistic, rank = squared_distance(last_effects / self.residual_sd, meat, _negligible_in(meat))
         if rank == last_effects.size and not self.blind.size:
             return statistic
         message = "These standard errors cannot test all terms at once: too few rows or clusters bear on them."
@@ -59,7 +69,7 @@ def hc3(projection: Projection) -> Sandwich:
     meat, blind = reduce(
         lambda one, other: (one[0] + other[0], np.hstack([one[1], other[1]])), projection.matrix.each_block(meat_of)
     )
-    return Sandwich(_root_of(meat), projection.df, blind)
+    return Sandwich(_root_of(meat), projection.residual_sd, projection.df, blind)
 
 
 def clustered(projection: Projection, table: Table, name: str) -> Sandwich:
@@ -80,7 +90,8 @@ def clustered(projection: Projection, table: Table, name: str) -> Sandwich:
         for total, score in zip(sums, scores, strict=True):
             np.add.at(total, codes[rows], score)
     factor = math.sqrt(count / (count - 1) * (table.n - 1) / projection.df)
-    return Sandwich(factor * _root_of(sums @ sums.T), count - 1, np.empty((rank, 0)))
+    root = factor * _root_of(sums @ sums.T)
+    return Sandwich(root, projection.residual_sd, count - 1, np.empty((rank, 0)), count)
 
 
 def _root_of(meat: Matrix) -> Matrix:
