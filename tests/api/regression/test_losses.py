@@ -75,3 +75,9 @@ def test_the_size_of_an_outlier_does_not_matter(api, loss):
 @pytest.mark.parametrize("loss", ["huber", "laplace", "student_t"])
 def test_a_steep_trend_does_not_hide_the_errors(api, loss):
     assert fit_line(api, Y + 1e9 * X, loss=loss)[2] == pytest.approx(fit_line(api, loss=loss)[2], abs=1e-4)
+
+
+def test_ties_do_not_shrink_the_errors_of_laplace_to_nothing(api):
+    fit, estimates, _ = fit_line(api, 1 + 2 * X + np.r_[np.ones(5), -np.ones(5), np.zeros(50)], loss="laplace")
+    assert estimates.tolist() == close([1, 2], 1e-9)
+    np.testing.assert_allclose(fit["covariance"], (10 / 60) ** 2 * 60 / 58 * np.linalg.inv(DESIGN.T @ DESIGN), 1e-8)

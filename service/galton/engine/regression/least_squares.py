@@ -7,7 +7,7 @@ solution is then refined with residuals in double-double (Björck 1987), so it i
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -133,11 +133,15 @@ def _by_cholesky(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _
 
 
 def _by_qr(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _Factorization:
-    order, triangle_of = matrix.layout.precedence, partial(np.linalg.qr, mode="r")
-    triangles = matrix.each_block(lambda rows: triangle_of(block_of(rows)[[*order, -1]].T))
-    triangle = reduce(lambda upper, lower: triangle_of(np.vstack([upper, lower])), triangles)
+    order = matrix.layout.precedence
+    triangles = matrix.each_block(lambda rows: _triangle_of(block_of(rows)[[*order, -1]].T))
+    triangle = reduce(lambda upper, lower: _triangle_of(np.vstack([upper, lower])), triangles)
     norms, back = np.linalg.norm(triangle, axis=0), np.argsort(order)
     noise = norms[:-1] * (_FACTOR_ROUNDING + _DATA_ROUNDING * matrix.magnitudes[order])
+    if len(triangle) >= matrix.p:
+        root, singular = lapack.dtrtri(triangle[: matrix.p, :-1])
+        if not singular and (noise @ np.abs(root) < 1).all():  # the test below, for all columns at once
+            return _Factorization(root[back], order, {}, triangle[: matrix.p, -1], float(norms[-1]))
 
     root, aliases = np.zeros((matrix.p, matrix.p)), {}
     kept: list[int] = []
@@ -157,6 +161,10 @@ def _by_qr(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _Factor
     if not kept:
         raise Refusal("Every term is 0 in every row, which leaves nothing to fit.", "cannot_fit", "#/formula")
     return _Factorization(root[back, : len(kept)], kept, aliases, triangle[: len(kept), -1], float(norms[-1]))
+
+
+def _triangle_of(rows: Matrix) -> Matrix:
+    return np.linalg.qr(rows, mode="r")
 
 
 def _reflect(rows: Matrix) -> None:

@@ -49,8 +49,11 @@ class Errors:
         squares = float(np.square(residuals / self.scale).sum()) if self.known else n
         return -n * (math.log(self.scale) + _LOG_ROOT_TWO_PI) - squares / 2
 
-    def spread(self, residuals: Floats) -> float:
-        """The square root of the factor that turns the inverse of X'WX into the covariance."""
+    def spread(self, residuals: Floats, floor: float) -> float:
+        """The square root of the factor that turns the inverse of X'WX into the covariance.
+
+        Residuals closer together than `floor` are ties.
+        """
         return self.scale * self._small_sample_factor(residuals.size)
 
     def interval_df(self, n: int) -> float:
@@ -90,7 +93,7 @@ class Huber(Errors):
         clipped = np.minimum(sizes, self.CORNER)
         return -sizes.size * math.log(self.scale * self.AREA) - float(clipped @ (sizes - clipped / 2))
 
-    def spread(self, residuals: Floats) -> float:
+    def spread(self, residuals: Floats, floor: float) -> float:
         """Huber (1981), section 7.6."""
         n, sizes = residuals.size, np.abs(residuals) / self.scale
         if self.known:
@@ -121,7 +124,7 @@ class Laplace(Errors):
     def log_likelihood(self, residuals: Floats) -> float:
         return -residuals.size * math.log(2 * self.scale) - float(np.abs(residuals).sum()) / self.scale
 
-    def spread(self, residuals: Floats) -> float:
+    def spread(self, residuals: Floats, floor: float) -> float:
         """From the density of the residuals at their median (McKean and Schrader 1984), whatever their family."""
         if self.known:
             return self.scale
@@ -129,8 +132,8 @@ class Laplace(Errors):
         n = free.size
         place = max(round((n + 1) / 2 - critical_value(0.95) * math.sqrt(n) / 2), 1)
         width = float(free[-place] - free[place - 1])
-        if width <= 1e-9 * self.scale:  # ties leave nothing to measure
-            return super().spread(residuals)
+        if width <= floor:  # ties leave nothing to measure
+            return super().spread(residuals, floor)
         return width / 2 * n / (n + 1 - 2 * place)
 
     def _estimate_scale(self, residuals: Floats) -> float:
@@ -195,7 +198,7 @@ class StudentT(Errors):
         peak = -special.betaln(self.df / 2, 0.5) - math.log(self.df) / 2 - math.log(self.scale)
         return residuals.size * peak - (self.df + 1) / 2 * np.log1p(np.square(residuals / self.scale) / self.df).sum()
 
-    def spread(self, residuals: Floats) -> float:
+    def spread(self, residuals: Floats, floor: float) -> float:
         # Heavy tails let the fit pass close to `rank` rows, which shrinks the scale more than under the normal.
         unshrunk = self.scale * self._small_sample_factor(residuals.size) ** ((self.df + 3) / self.df)
         return unshrunk * math.sqrt((self.df + 3) / (self.df + 1))

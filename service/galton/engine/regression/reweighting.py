@@ -97,11 +97,11 @@ def is_exact(solution: Solved) -> bool:
     return residuals.size == solution.rank or abs(residuals[blas.idamax(residuals)]) <= solution.rounding
 
 
-def _has_collapsed(scale: float, solution: Solved, weights: Weights) -> bool:
-    """Whether a robust scale has shrunk to nothing, as it does when most rows lie on the fit."""
+def _floor(solution: Solved, weights: Weights) -> float:
+    """A robust scale below this has shrunk to nothing, as it does when most rows lie on the fit."""
     residuals = solution.residuals
     floor = min(1e3 * solution.rounding, 1e-9 * abs(residuals[blas.idamax(residuals)]))
-    return scale <= (floor if weights.values is None else floor * math.sqrt(weights.values.min()))
+    return floor if weights.values is None else floor * math.sqrt(weights.values.min())
 
 
 def _iterate(solve: Solver[S], y: Floats, weighting: Weighting, solution: S, weights: Weights, errors: Errors) -> S:
@@ -111,7 +111,7 @@ def _iterate(solve: Solver[S], y: Floats, weighting: Weighting, solution: S, wei
         if weighting.follows_fit:
             weights = weighting.at(y - residuals, provisional=True)
         errors.update(standardized := _standardized(residuals, weights), weights.known_sd)
-        if _has_collapsed(errors.scale, solution, weights):
+        if errors.scale <= _floor(solution, weights):
             return solution
         working = errors.weights(standardized)
         if weights.values is not None:
@@ -144,8 +144,9 @@ def _assess(solution: S, y: Floats, spec: ErrorSpec, weights: Weights, errors: E
     if known_sd or not exact:
         errors.update(residuals, known_sd)
     log_likelihood = spread = scale = math.nan
-    if known_sd or not (exact or _has_collapsed(errors.scale, solution, weights)):
-        spread, scale = errors.spread(residuals), errors.observation_scale(n)
+    floor = _floor(solution, weights)
+    if known_sd or (not exact and errors.scale > floor):
+        spread, scale = errors.spread(residuals, floor), errors.observation_scale(n)
         log_likelihood = errors.log_likelihood(residuals)
         if weights.values is not None:
             log_likelihood += float(np.log(weights.values).sum()) / 2

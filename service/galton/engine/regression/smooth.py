@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -114,9 +114,10 @@ class SmoothModel(PredictiveModel):
             if (unseen := predictor.warn_of_novelty(table)) is not None:
                 bands[:, unseen] = np.nan
         self._explain_nulls(table, bands)
+        columns: dict[str, Any] = dict(zip(NUMERIC_FIELDS, bands, strict=True))
         return Predictions(
             response=self.response.name,
-            **dict(zip(NUMERIC_FIELDS, bands, strict=True)),
+            **columns,
             back_transformed=self.back_transformed(bands[0], *bands[-2:]),
             fitted_model=self,
             table=table,

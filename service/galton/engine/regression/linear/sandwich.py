@@ -40,8 +40,7 @@ class Sandwich(NamedTuple):
         if unknown.any():
             message = "Some coefficients rest on one row or one cluster, whose residuals cannot show their error."
             warn("undefined", f"{message} Classical errors do not need them to.", None, _OF_ERRORS)
-            root[unknown] = np.nan
-        return root
+        return np.where(unknown[:, None], np.nan, root if root.size else 0)
 
     def wald_statistic(self, last_effects: Floats) -> float:
         """For the hypothesis that these are all 0."""
