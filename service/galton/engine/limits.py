@@ -19,6 +19,8 @@ class Limits:
     """Terms in one draw of a `count` input."""
     counted_observations: int = 10**12
     """The sum of the `counts` of a distribution fit."""
+    curve_parameters: int = 100
+    """Parameters of a nonlinear formula."""
     design_columns: int = 2_000
     """Columns of a design matrix, after categories and interactions are expanded."""
     dice_sides: int = 100

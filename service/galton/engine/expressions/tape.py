@@ -35,6 +35,11 @@ class Tape:
         self.steps: list[Step] = []
         self._index_of: dict[Step, int] = {}
 
+    def copy(self) -> "Tape":
+        twin = Tape()
+        twin.steps, twin._index_of = self.steps.copy(), self._index_of.copy()
+        return twin
+
     def number(self, value: float) -> int:
         return self._add(Step("number", value=float(value) + 0.0))
 

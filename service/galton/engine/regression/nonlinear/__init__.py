@@ -1,0 +1,1 @@
+"""Any curve fitted by least squares, with or without starting values."""

@@ -1,0 +1,94 @@
+"""The best minimum: the one below a good start, or else the one that the search finds."""
+
+import math
+
+import numpy as np
+
+from galton.engine.errors import Refusal
+from galton.engine.regression.nonlinear.descent import ITERATIONS, Descent, Position, minimise
+from galton.engine.regression.nonlinear.forms import Preference, natural
+from galton.engine.regression.nonlinear.problem import Problem
+from galton.engine.regression.nonlinear.search import nudged, search
+from galton.engine.regression.nonlinear.soundness import Verdict, leaves_only_noise
+from galton.engine.results import warn
+from galton.engine.shapes import Floats, Matrix
+
+_ROWS_SEARCHED = (300, 3000)
+_ROWS_TO_APPROACH = 10_000
+_MOST_FINALISTS = 4
+# Rises of chi-squared: one that is no evidence against a fit, and one that another sample could reverse.
+_INSIGNIFICANT, _REVERSIBLE = 8, 25
+
+
+def best_minimum(problem: Problem, preference: Preference, most_iterations: int | None = None) -> Verdict:
+    most, start = most_iterations or ITERATIONS, preference.start
+    from_start = best = _from_start(problem, start, most)
+    if best and most_iterations and best.position.iterations >= most and best.flaw:
+        return best
+    if not (best and _is_convincing(best)):
+        for rows in _ROWS_SEARCHED:
+            known = best
+            best = _best_of(problem, known, *search(problem, rows, start, known and known.position.point), rows, most)
+            if rows >= problem.n or (best is known and not best.flaw) or _is_convincing(best):
+                break
+    assert best is not None
+    if from_start and best is not from_start and not from_start.flaw:
+        message = "`start` led to a local minimum, and a search found this better one. Use `bounds` to stay near it."
+        warn("method_changed", message, "#/start")
+    if best.flaw or (best is from_start and not (problem.equation.waves or preference.departures(problem, best.position.point))):
+        return best
+    position = natural(best.position, preference)
+    return best if position is best.position else Verdict(position)
+
+
+def _from_start(problem: Problem, start: Floats, most: int) -> Verdict | None:
+    if (is_missing := np.isnan(start)).any():
+        if is_missing[problem.separation.searched].any():
+            return None
+        [start], _ = problem.thinned(_ROWS_TO_APPROACH).settled(np.nan_to_num(start)[None])
+    position = _approached(problem, start, most)
+    return Verdict(position) if math.isfinite(position.loss) else None
+
+
+def _approached(problem: Problem, point: Floats, most: int) -> Position:
+    """Most of the way to a minimum can be gone on a sample."""
+    if problem.n > 2 * _ROWS_TO_APPROACH and not (near := Verdict(minimise(problem.thinned(_ROWS_TO_APPROACH), point, most))).flaw:
+        point = near.position.point
+    return minimise(problem, point, most)
+
+
+def _is_convincing(verdict: Verdict) -> bool:
+    problem = verdict.position.problem
+    if verdict.flaw or problem.equation.kinking or (problem.bounded and verdict.on_bound[problem.separation.searched].any()):
+        return False
+    return leaves_only_noise(verdict.position) or not problem.separation.searched
+
+
+def _best_of(problem: Problem, known: Verdict | None, points: Matrix, losses: Floats, rows: int, most: int) -> Verdict:
+    """The lowest minimum. One that runs off to infinity gives way to a sound one that is hardly worse."""
+    if not len(points):
+        if known:
+            return known
+        detail = "No values of the parameters were found at which the curve is finite in every row."
+        raise Refusal(f"{detail} Look for a logarithm of 0 or a division by 0, or give `start`.", "not_finite")
+    if rows < problem.n:
+        descent = Descent(problem.thinned(10 * rows), points[_within(losses, losses[0], _REVERSIBLE, rows)])
+        descent.advance(20, 1e-7)
+        order = np.argsort(descent.losses, kind="stable")
+        points, losses = descent.points[order], descent.losses[order]
+    spare = max(min(problem.n, 10 * rows) - points.shape[1], 1)
+    verdicts = [known] if known else []
+    for point in points[_within(losses, losses[0], _INSIGNIFICANT, spare)][:_MOST_FINALISTS]:
+        position = _approached(problem, point, most)
+        verdicts.append(Verdict(nudged(position) if problem.equation.kinking else position))
+        if not verdicts[-1].flaw and not problem.equation.kinking:
+            break
+    lowest = min(verdicts, key=lambda one: one.position.loss)
+    spare, floor = max(problem.n - points.shape[1], 1), lowest.position.loss + lowest.position.blur
+    sound = [one for one in verdicts if not one.flaw and _within(one.position.loss, floor, _INSIGNIFICANT, spare)]
+    best = min(sound, key=lambda one: one.position.loss, default=lowest)
+    return known if known in sound and known.position.loss <= best.position.loss + best.position.blur else best
+
+
+def _within(losses: Floats | float, lowest: float, chi_squared: float, df: int) -> np.ndarray:
+    return np.asarray(losses <= lowest * (1 + min(chi_squared / df, 1)))

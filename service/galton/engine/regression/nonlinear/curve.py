@@ -1,0 +1,103 @@
+"""A nonlinear formula, read against the names of a table's columns."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from galton.engine.errors import Refusal, listed, quoted, suggestion, within
+from galton.engine.expressions import Syntax, Tape, parse, parse_formula, read
+from galton.engine.limits import LIMITS, require_at_most
+from galton.engine.regression.factors import Factor
+from galton.engine.regression.nonlinear.catalogue import CURVES
+from galton.engine.table import Column, Table
+
+
+@dataclass(frozen=True)
+class Curve:
+    response: Factor
+    text: str
+    """The right-hand side."""
+    variables: Mapping[str, str]
+    """The column that each of its other names stands for."""
+    parameters: tuple[str, ...]
+    """In order of appearance."""
+    columns: tuple[str, ...]
+    """The variables' columns, and the response's."""
+    ascending: tuple[str, ...] = ()
+    """Parameters to put in this order, if the curve is the same either way."""
+
+
+def named_curve(name: str, x: str, y: str, table: Table) -> Curve:
+    if name not in CURVES:
+        raise Refusal(f"There is no curve {quoted(name)}. {suggestion(name, CURVES)}", pointer="#/curve")
+    x, y, named = table.resolve(x), table.resolve(y), CURVES[name]
+    if x == y:
+        raise Refusal(f"`x` and `y` are both column {quoted(x)}. Name two columns.", pointer="#/x")
+    ascending = ("bottom", "top") if "bottom" in named.parameters else ()
+    text = named.formula.removeprefix("y ~ ")
+    return Curve(Factor(name=y), text, {"x": x}, tuple(named.parameters), (y, x), ascending)
+
+
+def read_curve(formula: str, table: Table, declared: Collection[str] = ()) -> Curve:
+    """Names that are not columns are parameters. The `declared` ones are known to be."""
+    return _read_curve(formula, tuple(table.columns), frozenset(declared))
+
+
+@lru_cache(maxsize=64)
+@within("formula")
+def _read_curve(formula: str, names: tuple[str, ...], declared: frozenset[str]) -> Curve:
+    syntax, table = parse_formula(formula), Table(dict.fromkeys(names, Column(np.empty(0))), 0)
+    left, right = syntax.nodes[syntax.root].children
+    response = Factor.read(syntax, left, table)
+    if not (response_columns := response.columns(table)):
+        raise syntax.fault(left, "The response uses no column")
+    used = _names_used(syntax, right, {*names, *declared})
+    columns = {name.strip(): name for name in names} | {name: name for name in names}
+    variables = {name: columns[name] for name in used if name in columns}
+    parameters = tuple(name for name in used if name not in columns)
+    if response.name in variables.values():
+        raise Refusal(f"{quoted(response.name)} is on both sides of the formula. Take it off the right.", "expression")
+    unused = [name for name in names if name not in (*response_columns, *variables.values())]
+    _refuse_misspelt(variables, [name for name in parameters if name not in declared], unused)
+    if not parameters:
+        raise Refusal("The formula has no parameter: every name in it is a column. Write one like `y ~ a*exp(b*x)`.")
+    require_at_most(len(parameters), LIMITS.curve_parameters, "parameters")
+    return Curve(response, syntax.source(right), variables, parameters, (*response_columns, *variables.values()))
+
+
+def _names_used(syntax: Syntax, root: int, known: set[str]) -> list[str]:
+    """In order of appearance, without a `pi` or an `e` that is the constant."""
+    tape = Tape()
+    read(tape, syntax, known, root=root, meaning=tape.input)
+    met = {step.input for step in tape.steps}
+    return [name for name in syntax.names(root) if name in met]
+
+
+def _refuse_misspelt(variables: Mapping[str, str], parameters: list[str], unused: list[str]) -> None:
+    folded = {name.strip().casefold(): name for name in unused}
+    for name in parameters:
+        if column := folded.get(name.casefold()):
+            detail = f"{quoted(name)} differs from column {quoted(column)} only in case."
+            raise Refusal(f"{detail} Write it as the column is, or give it a `start` if it is a parameter.", "expression")
+    if not variables:
+        hints = (suggestion(name, unused) for name in sorted(parameters, key=len, reverse=True))
+        hint = next((one for one in hints if one.endswith("?")), f"The columns are {listed(unused) or 'all taken'}.")
+        raise Refusal(f"The right side of the formula uses no column, so it is no curve. {hint}", "expression")
+
+
+def written_out(curve: Curve, values: Mapping[str, float], digits: int) -> str:
+    """Such as `rate = 212.684*conc/(0.0641213 + conc)`."""
+    pieces, end = [], 0
+    for node in parse(curve.text).nodes:
+        if node.kind == "name" and (node.token in values or curve.variables.get(node.token, node.token) != node.token):
+            if node.token in values:
+                shown = f"{values[node.token]:.{digits}g}"
+                shown = f"({shown})" if shown.startswith("-") else shown
+            else:
+                column = curve.variables[node.token]
+                shown = column if column.replace(".", "_").isidentifier() else f"`{column}`"
+            pieces += [curve.text[end : node.start], shown]
+            end = node.end
+    return f"{curve.response.name} = {''.join(pieces)}{curve.text[end:]}"

@@ -1,0 +1,148 @@
+"""The natural one among the points that give the same curve.
+
+Symmetries are found by trying them: change signs or swap terms, solve for the rest, and see if the loss stays.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations, islice
+
+import numpy as np
+
+from galton.engine.expressions import Program
+from galton.engine.regression.nonlinear.descent import Descent, Position, linearise, minimise
+from galton.engine.regression.nonlinear.problem import Problem
+from galton.engine.regression.nonlinear.spectrum import spacing
+from galton.engine.shapes import Floats, Matrix
+
+_ROWS = 300
+_MOST_VARIANTS = 600
+
+
+@dataclass(frozen=True)
+class Preference:
+    start: Floats
+    """The user's start, NaN where there is none. The form nearest to it wins."""
+    ascending: list[int]
+    """Parameters whose names promise an order, such as a bottom and a top."""
+
+    def rank(self, problem: Problem, point: Floats) -> tuple[float, ...]:
+        """Less is better: near the start, with positive widths, rates and amplitudes, and with terms in order."""
+        separation = problem.separation
+        signed = np.ones(point.size, bool)
+        signed[[phase.position for phase in separation.phases]] = False
+        distance = np.nansum((np.abs(point - self.start) / (np.abs(point) + np.abs(self.start)))[signed])
+        is_disordered = (np.diff(point[self.ascending]) < 0).any()
+        is_negative, searched = signed & (point < 0), separation.searched
+        negatives = is_negative[searched].sum(), is_negative.sum()
+        return (self.departures(problem, point), round(distance, 4), is_disordered, *negatives, *point[searched])
+
+    def departures(self, problem: Problem, point: Floats) -> int:
+        """How many signs, and orders between like terms, are not those of the start."""
+        start, searched = self.start, problem.separation.searched
+        count = np.count_nonzero(np.sign(point[searched]) * start[searched] < 0)
+        for one, other in _like_terms(problem):
+            count += np.count_nonzero(np.sign(point[one] - point[other]) * (start[one] - start[other]) < 0)
+        return int(count)
+
+
+def natural(here: Position, preference: Preference) -> Position:
+    problem = here.problem
+    if problem.equation.waves:
+        here = _lowest_alias(here)
+    sample = problem.thinned(_ROWS)
+    point = here.point.copy()
+    for amplitude, _ in problem.separation.rotations:
+        point[amplitude] = -1 if preference.start[amplitude] < 0 else 1
+    [point], [loss] = sample.settled(point[None])
+    for _ in range(2 * point.size):
+        variants = np.array([point, *islice(_variants(problem, point), _MOST_VARIANTS)])
+        variants, losses = sample.settled(_inside(problem, variants))
+        same = variants[np.abs(losses - loss) <= here.blur]
+        best = min([point, *same[1:]], key=lambda one: preference.rank(problem, one))
+        if best is point:
+            break
+        point = best
+    searched = problem.separation.searched
+    turned = [amplitude for amplitude, _ in problem.separation.rotations]
+    if (point[searched] != here.point[searched]).any() or (point[turned] * here.point[turned] < 0).any():
+        there = minimise(problem, point)
+        here = replace(there, iterations=here.iterations) if there.loss <= here.loss + here.blur else here
+    return _in_one_turn(here, preference.start)
+
+
+def _inside(problem: Problem, points: Matrix) -> Matrix:
+    return points[((points >= problem.low) & (points <= problem.high)).all(axis=1)]
+
+
+def _like_terms(problem: Problem) -> list[tuple[list[int], list[int]]]:
+    return [(one, other) for one, other in combinations(problem.separation.terms, 2) if len(one) == len(other)]
+
+
+def _variants(problem: Problem, point: Floats) -> Iterator[Floats]:
+    searched = problem.separation.searched
+    for one, other in _like_terms(problem):
+        yield _with(point, one + other, point[other + one])
+    for position in searched:
+        yield _with(point, [position], -point[position])
+    for pair in map(list, combinations(searched, 2)):
+        yield _with(point, pair, -point[pair])
+        yield _with(point, pair, point[pair[::-1]])
+
+
+def _with(point: Floats, positions: list[int], values: Floats | float) -> Floats:
+    changed = point.copy()
+    changed[positions] = values
+    return changed
+
+
+def _angles(problem: Problem, wave: int, point: Floats) -> tuple[Floats, Floats]:
+    """The ends of the column that a wave runs along, and the wave's angle at each."""
+    program = Program(problem.equation.tape, problem.equation.tape.steps[wave].arguments)
+    x = problem.column_under(wave)
+    rows = [x.argmin(), x.argmax()]
+    [angles] = program(problem.named(point[None]) | {name: one[rows] for name, one in problem.columns.items()})
+    return x[rows], angles
+
+
+def _lowest_alias(here: Position) -> Position:
+    """Rounded or nearly even spacing lets an alias fit a little better by chance, so it must win clearly."""
+    problem = here.problem
+    for wave in problem.equation.waves:
+        if aliases := list(_aliases(problem, wave, here.point)):
+            descent = Descent(problem, _inside(problem, np.array([here.point, *aliases]))[::-1])
+            descent.advance(10, 1e-6)
+            allowed = here.loss * (1 + 6 / max(problem.n - here.point.size, 1)) + here.blur
+            if (equals := np.flatnonzero(descent.losses[:-1] <= allowed)).size:
+                here = minimise(problem, descent.points[equals[0]])
+    return here
+
+
+def _aliases(problem: Problem, wave: int, point: Floats) -> Iterator[Floats]:
+    """Points with a lower frequency that agrees with this one on an even grid. The last is the likeliest."""
+    ends, angles = _angles(problem, wave, point)
+    advance, gap = abs(angles[1] - angles[0]), spacing(problem.column_under(wave))
+    if not (gap and math.pi * (ends[1] - ends[0]) / gap < advance < math.inf):
+        return
+    for position in sorted(problem.equation.parameters_under[wave]):
+        power = np.log2(np.ptp(_angles(problem, wave, _with(point, [position], 2 * point[position]))[1]) / advance)
+        for divisions in (4, 3, 2, 1):
+            lowest = abs(math.remainder(advance, 2 * math.pi * divisions * (ends[1] - ends[0]) / gap))
+            if abs(abs(power) - 1) < 1e-3 and 0 < lowest < advance:
+                yield _with(point, [position], point[position] * (lowest / advance) ** round(power))
+
+
+def _in_one_turn(here: Position, start: Floats) -> Position:
+    """Each phase within half a turn of its start, or of 0. A shift along x is put near the first row."""
+    problem, point = here.problem, here.point.copy()
+    for position, wave, program, is_shift in problem.separation.phases:
+        [rate] = program(problem.named(point[None]))
+        natural = point[position] - _angles(problem, wave, point)[1][0] / rate if is_shift else 0
+        low, high, turn = problem.low[position], problem.high[position], 2 * np.pi / np.abs(rate)
+        centre = np.clip(natural if np.isnan(start[position]) else start[position], low + turn / 2, high - turn / 2)
+        if low <= (wrapped := point[position] - turn * np.rint((point[position] - centre) / turn)) <= high:
+            point[position] = wrapped
+    if (point == here.point).all():
+        return here
+    return replace(linearise(problem, point, here.iterations), is_stuck=here.is_stuck)

@@ -1,0 +1,62 @@
+"""Profile intervals: how far each parameter can go before the best fit is clearly worse (Bates and Watts 1988)."""
+
+import math
+
+import numpy as np
+
+from galton.engine.regression.nonlinear.descent import linearise, minimise
+from galton.engine.regression.nonlinear.soundness import Verdict
+from galton.engine.roots import find_root
+from galton.engine.shapes import Floats
+
+# In Wald half-widths. Short at first, so as to follow the valley and not to leap a pole.
+_DISTANCES = np.cumprod([0.4, 1.8, 1.6, 1.5, 1.5, 1.5, 2, 2, 3, 4, 10, 100, 1000])
+_ITERATIONS = 80
+
+
+def profile_intervals(verdict: Verdict, reach: float) -> tuple[Floats, Floats]:
+    """The low and high ends at which the loss has risen by the square of `reach`. Infinite where it never does."""
+    point, root = verdict.position.point, verdict.unit_root()
+    ends = np.full((2, point.size), np.nan)
+    for position in np.flatnonzero(~verdict.at_jump):
+        if unit_error := math.hypot(*root[position]):
+            direction = root @ (root[position] / unit_error) * reach
+        else:
+            direction = np.where(np.arange(point.size) == position, abs(point[position]) / 4 or 1, 0)
+        ends[:, position] = [_Profile(verdict, position, reach).end(side * direction) for side in (-1, 1)]
+    return ends[0], ends[1]
+
+
+class _Profile:
+    def __init__(self, verdict: Verdict, position: int, reach: float) -> None:
+        self._best, self._position, self._reach = verdict.position, position, reach
+        self._inside = verdict.position.point
+        """The furthest point yet that is inside the interval."""
+
+    def end(self, direction: Floats) -> float:
+        """`direction` leads from the estimates to the end of the Wald interval."""
+        problem, position = self._best.problem, self._position
+        near, at_near, stride = self._inside[position], -1.0, direction[position]
+        if near + stride == near:
+            return near
+        self._tangent = direction / stride
+        for far in np.clip(near + stride * _DISTANCES, problem.low[position], problem.high[position]):
+            if far == near:
+                return near
+            if (at_far := self._excess(far)) > 0:
+                return find_root(self._excess, near, far, at_low=at_near, at_high=at_far, tolerance=1e-8 * abs(stride))
+            near, at_near = far, at_far
+        bound = (problem.high if stride > 0 else problem.low)[position]
+        return float(bound)
+
+    def _excess(self, value: float) -> float:
+        """Below 0 inside the interval, and nearly straight in `value`."""
+        position, inside = self._position, self._inside
+        problem = self._best.problem.holding(position, value)
+        starts = np.clip([inside + self._tangent * (value - inside[position]), inside], problem.low, problem.high)
+        start = min(starts, key=lambda one: linearise(problem, one).loss)
+        found = minimise(problem, start, _ITERATIONS)
+        excess = math.sqrt(max(found.loss - self._best.loss, 0)) / self._reach - 1
+        if excess < 0 and value != inside[position]:
+            self._inside, self._tangent = found.point, (found.point - inside) / (value - inside[position])
+        return excess

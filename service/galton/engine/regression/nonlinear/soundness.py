@@ -1,0 +1,123 @@
+"""Whether a position is a minimum that the data pin down, and how tightly."""
+
+import math
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+from scipy.linalg import lapack
+
+from galton.engine.errors import Refusal, listed
+from galton.engine.regression.nonlinear.descent import Position, linearise
+from galton.engine.regression.nonlinear.spectrum import periodogram
+from galton.engine.shapes import Floats, Mask, Matrix
+
+# How much the other parameters may inflate a standard error.
+_INFLATION_BY_ROUNDING, _INFLATION_OF_A_RUNAWAY = 1e12, 1e4
+_ROWS_INSPECTED = 3000
+_FEW_ROWS = 30
+
+
+class Verdict:
+    def __init__(self, position: Position) -> None:
+        self.position = position
+        problem, point = position.problem, position.point
+        self.on_bound: Mask = (point == problem.low) | (point == problem.high)
+        self.at_jump = np.zeros(point.size, bool)
+        """The thresholds, which have no slope to take a standard error from."""
+        for threshold in problem.equation.jumping:
+            self.at_jump[threshold] = position.slopes[threshold] == 0
+        self.estimated = ~self.at_jump
+        """The parameters whose uncertainty is allowed for. One on a bound is, if the data can tell it apart."""
+        self._inverse = self._scaled_inverse()
+        if problem.bounded and not np.abs(self._inverse).max(initial=0) < _INFLATION_OF_A_RUNAWAY**2:
+            self.estimated &= ~self.on_bound
+            self._inverse = self._scaled_inverse()
+
+    def unit_root(self) -> Matrix:
+        """A root of the inverse of J'J, with a row for each parameter."""
+        root = np.zeros((self.estimated.size, len(self._inverse)))
+        root[self.estimated] = self._inverse / self.position.slopes[self.estimated, None]
+        return root
+
+    @cached_property
+    def flaw(self) -> Refusal | None:
+        position = self.position
+        if not math.isfinite(position.loss):
+            return Refusal("The curve or its slope is not finite at the fit. Give `start` or `bounds`.", "not_finite")
+        if (idle := self._idle()).any():
+            cause = f"The data do not determine {self._names(idle)}: at the best fit the curve does not depend on that"
+            return self._unidentifiable(cause)
+        limit = _INFLATION_BY_ROUNDING if position.has_converged else _INFLATION_OF_A_RUNAWAY
+        if not np.abs(self._inverse).max(initial=0) < limit:
+            tangled = self._names(self._tangled(limit))
+            return self._unidentifiable(f"The data cannot tell {tangled} apart: only a combination of them matters")
+        if not position.has_converged:
+            shares = np.abs(position.step / position.point)
+            detail = (
+                f"The fit had not converged after {position.iterations:,} iterations: "
+                f"{self._names(~(shares < np.nanmax(shares) / 3))} kept moving, perhaps without end. "
+                "Give `bounds` or `fixed`, use a simpler curve, or raise `max_iterations`."
+            )
+            return Refusal(detail, "not_converged")
+        return None
+
+    def _unidentifiable(self, cause: str) -> Refusal:
+        advice = "Give a value in `fixed`, set `bounds`, use a simpler curve, or measure over a wider range."
+        return Refusal(f"{cause}. {advice}", "not_identifiable")
+
+    def _names(self, chosen: Mask) -> str:
+        return listed(name for name, one in zip(self.position.problem.equation.parameters, chosen, strict=True) if one)
+
+    def _scaled(self) -> Matrix:
+        """R of the estimated parameters' columns, each of length 1."""
+        scaled = np.nan_to_num(self.position.triangle[:-1, :-1] / self.position.slopes, posinf=0, neginf=0)
+        return scaled if self.estimated.all() else np.linalg.qr(scaled[:, self.estimated], mode="r")
+
+    def _scaled_inverse(self) -> Matrix:
+        if not (scaled := self._scaled()).size:
+            return scaled
+        inverse, is_singular = lapack.dtrtri(scaled)
+        return np.full_like(scaled, np.inf) if is_singular else inverse
+
+    def _tangled(self, limit: float) -> Mask:
+        _, sizes, directions = np.linalg.svd(self._scaled())
+        tangled = self.estimated.copy()
+        tangled[self.estimated] = np.abs(directions[sizes <= max(sizes[-1], 1 / limit)]).max(axis=0) > 1e-3
+        return tangled
+
+    def _idle(self) -> Mask:
+        """The parameters with no effect above rounding. One that is merely near 0 acts as its slope predicts."""
+        position = self.position
+        effect = 1e4 * position.rounding or 1e-10
+        idle = self.estimated & ~(position.slopes * np.abs(position.point) > effect)
+        for suspect in np.flatnonzero(idle) if idle.any() else ():
+            problem, point = position.problem, position.point.copy()
+            point[suspect] += effect / position.slopes[suspect]
+            moved = linearise(problem, point).slopes[suspect]
+            idle[suspect] = not abs(moved / position.slopes[suspect] - 1) < 0.1
+        return idle
+
+
+def leaves_only_noise(position: Position) -> bool:
+    """Whether the curve explains most of the response and leaves no pattern, so that no other can do much better."""
+    problem = position.problem.thinned(_ROWS_INSPECTED)
+    residuals, spread = problem.residuals(position.point), (problem.y - problem.y.sum() / problem.n) * problem.multipliers
+    loss = residuals @ residuals
+    if loss <= 1e-12 * (spread @ spread):
+        return True
+    if not loss < (0.05 if problem.n < _FEW_ROWS else 0.5) * (spread @ spread):
+        return False
+    if any(_has_trend(residuals[np.argsort(x)], loss) for x in islice(problem.columns.values(), 5)):
+        return False
+    return not any(_has_rhythm(x, residuals) for x in map(problem.column_under, problem.equation.waves))
+
+
+def _has_trend(residuals: Floats, loss: float) -> bool:
+    """By the correlation of neighbours."""
+    return residuals[1:] @ residuals[:-1] > min(2.5 / math.sqrt(residuals.size), 0.35) * loss
+
+
+def _has_rhythm(x: Floats, residuals: Floats) -> bool:
+    _, power = periodogram(x, residuals)
+    return power.max() > min(math.log(power.size) + 4, residuals.size / 4) * (residuals @ residuals)
