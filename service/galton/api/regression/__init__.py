@@ -2,13 +2,14 @@
 
 from fastapi import APIRouter
 
-from galton.api.regression import comparison, glm, linear, penalized, prediction, trees
+from galton.api.regression import comparison, glm, linear, nonlinear, penalized, prediction, trees
 
 ROUTERS: list[APIRouter] = [
     linear.router,
     glm.router,
     penalized.router,
     comparison.router,
+    nonlinear.router,
     prediction.router,
     trees.router,
 ]

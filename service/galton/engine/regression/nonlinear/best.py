@@ -35,7 +35,9 @@ def best_minimum(problem: Problem, preference: Preference, most_iterations: int 
     if from_start and best is not from_start and not from_start.flaw:
         message = "`start` led to a local minimum, and a search found this better one. Use `bounds` to stay near it."
         warn("method_changed", message, "#/start")
-    if best.flaw or (best is from_start and not (problem.equation.waves or preference.departures(problem, best.position.point))):
+    if best.flaw or (
+        best is from_start and not (problem.equation.waves or preference.departures(problem, best.position.point))
+    ):
         return best
     position = natural(best.position, preference)
     return best if position is best.position else Verdict(position)
@@ -52,14 +54,21 @@ def _from_start(problem: Problem, start: Floats, most: int) -> Verdict | None:
 
 def _approached(problem: Problem, point: Floats, most: int) -> Position:
     """Most of the way to a minimum can be gone on a sample."""
-    if problem.n > 2 * _ROWS_TO_APPROACH and not (near := Verdict(minimise(problem.thinned(_ROWS_TO_APPROACH), point, most))).flaw:
+    if (
+        problem.n > 2 * _ROWS_TO_APPROACH
+        and not (near := Verdict(minimise(problem.thinned(_ROWS_TO_APPROACH), point, most))).flaw
+    ):
         point = near.position.point
     return minimise(problem, point, most)
 
 
 def _is_convincing(verdict: Verdict) -> bool:
     problem = verdict.position.problem
-    if verdict.flaw or problem.equation.kinking or (problem.bounded and verdict.on_bound[problem.separation.searched].any()):
+    if (
+        verdict.flaw
+        or problem.equation.kinking
+        or (problem.bounded and verdict.on_bound[problem.separation.searched].any())
+    ):
         return False
     return leaves_only_noise(verdict.position) or not problem.separation.searched
 

@@ -80,7 +80,9 @@ def _refuse_misspelt(variables: Mapping[str, str], parameters: list[str], unused
     for name in parameters:
         if column := folded.get(name.casefold()):
             detail = f"{quoted(name)} differs from column {quoted(column)} only in case."
-            raise Refusal(f"{detail} Write it as the column is, or give it a `start` if it is a parameter.", "expression")
+            raise Refusal(
+                f"{detail} Write it as the column is, or give it a `start` if it is a parameter.", "expression"
+            )
     if not variables:
         hints = (suggestion(name, unused) for name in sorted(parameters, key=len, reverse=True))
         hint = next((one for one in hints if one.endswith("?")), f"The columns are {listed(unused) or 'all taken'}.")

@@ -149,7 +149,9 @@ def minimise(problem: Problem, point: Floats, most: int = ITERATIONS) -> Positio
     here = _descended(problem, point, 1, most, problem.separation)
     if not here.has_converged and problem.separation.prefactors:
         everyone = frozenset(range(point.size))
-        here = _descended(problem, here.point, here.iterations, most, separation_of(problem.equation, everyone, everyone))
+        here = _descended(
+            problem, here.point, here.iterations, most, separation_of(problem.equation, everyone, everyone)
+        )
     return here
 
 

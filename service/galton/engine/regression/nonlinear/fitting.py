@@ -61,7 +61,9 @@ class NonlinearFit(Fit):
         return self.problem.take(rows).fitted(minimise(self.problem.take(training), estimates, 100).point)
 
 
-def fit_curve(curve: Curve, table: Table, errors: ErrorSpec, wanted: Wanted, options: Options | None = None) -> NonlinearFit:
+def fit_curve(
+    curve: Curve, table: Table, errors: ErrorSpec, wanted: Wanted, options: Options | None = None
+) -> NonlinearFit:
     options = options or Options()
     fixed = _fixed(curve, options)
     weighting = Weighting(errors, table, curve.columns)

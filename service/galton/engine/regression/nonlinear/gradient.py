@@ -29,7 +29,9 @@ class TraceStep(Described):
     """The value of each parameter."""
 
 
-def descend_gradient(problem: Problem, start: Floats, rate: float | None, most: int) -> tuple[Position, list[TraceStep]]:
+def descend_gradient(
+    problem: Problem, start: Floats, rate: float | None, most: int
+) -> tuple[Position, list[TraceStep]]:
     """Without a `rate`, each parameter's is scaled to its effect, and each step's length is chosen as it goes."""
     here = first = linearise(problem, start, 0)
     if not math.isfinite(here.loss):
@@ -44,7 +46,9 @@ def descend_gradient(problem: Problem, start: Floats, rate: float | None, most: 
             trace, stride = trace[::2], 2 * stride
         if here.iterations == most or here.promise <= max(_FINISHED * here.loss, here.rounding**2):
             break
-        if (there := _chosen_step(here) if rate is None else _stepped(here, 2 * rate * per_row * _downhill(here))) is here:
+        if (
+            there := _chosen_step(here) if rate is None else _stepped(here, 2 * rate * per_row * _downhill(here))
+        ) is here:
             break
         if not there.loss < _DIVERGED * first.loss:
             safe = 0.5 / per_row / np.linalg.norm(first.triangle[:, :-1], 2) ** 2
@@ -56,7 +60,10 @@ def descend_gradient(problem: Problem, start: Floats, rate: float | None, most: 
         advice = "Raise `max_iterations`, change `learning_rate` or leave it out, or use `solver` auto."
         raise Refusal(f"{detail} {advice}", "not_converged")
     names, shown = problem.equation.parameters, trace if trace[-1] is here else [*trace, here]
-    return here, [TraceStep(one.iterations, one.loss * per_row, dict(zip(names, one.point.tolist(), strict=True))) for one in shown]
+    return here, [
+        TraceStep(one.iterations, one.loss * per_row, dict(zip(names, one.point.tolist(), strict=True)))
+        for one in shown
+    ]
 
 
 def _downhill(here: Position) -> Floats:

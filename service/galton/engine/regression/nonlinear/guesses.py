@@ -60,7 +60,9 @@ class Guesser:
     def __init__(self, problem: Problem, residuals: Floats, random: np.random.Generator) -> None:
         self.problem, self.random, self._residuals = problem, random, residuals
         self._misfit = np.cumsum(np.square(residuals) + 1e-300)
-        self._ends = sorted({int(end(x)) for x in islice(problem.columns.values(), 4) for end in (np.argmin, np.argmax)})
+        self._ends = sorted(
+            {int(end(x)) for x in islice(problem.columns.values(), 4) for end in (np.argmin, np.argmax)}
+        )
         self._spectra: dict[int, tuple[Floats, Floats]] = {}
 
     def redrawn(self, points: Matrix, positions: list[int]) -> Matrix:
@@ -243,9 +245,14 @@ def _turn(equation: Equation, position: int) -> tuple[int, bool]:
     """Inner parameters are drawn first. In one sum, the constant comes last, to offset the other terms."""
     step, is_constant = equation.parameter_steps[position], True
     while users := equation.users[step]:
-        is_constant, step = step not in equation.varying, min(users, key=lambda user: (user not in equation.varying, user))
+        is_constant, step = (
+            step not in equation.varying,
+            min(users, key=lambda user: (user not in equation.varying, user)),
+        )
         if step in equation.varying and equation.operation(step) not in _PRODUCTS:
             break
-    while equation.operation(step) in _SUMS and (users := equation.users[step]) and equation.operation(users[0]) in _SUMS:
+    while (
+        equation.operation(step) in _SUMS and (users := equation.users[step]) and equation.operation(users[0]) in _SUMS
+    ):
         step = users[0]
     return step, is_constant

@@ -35,7 +35,10 @@ def search(problem: Problem, rows: int, start: Floats, known: Floats | None) -> 
     unstarted = [position for position in searched if np.isnan(start[position])]
     patience, stale = min(len(searched), 4), 0
     for rounds in range(_MOST_ROUNDS):
-        starts = [points[:2], _screened(sample, guesser, blank, searched, _GUESSES * patience, _DESCENTS * patience // 2)]
+        starts = [
+            points[:2],
+            _screened(sample, guesser, blank, searched, _GUESSES * patience, _DESCENTS * patience // 2),
+        ]
         if rounds == 0 and 0 < len(unstarted) < len(searched):
             starts.append(_screened(sample, guesser, blank, unstarted, _GUESSES, _DESCENTS))
         if rounds > 0 and len(points):

@@ -38,7 +38,11 @@ class Separation:
         quadratures = []
         for phase in self.phases:
             amplitude = self._amplitude(phase, columns, offset)
-            if amplitude is not None and amplitude not in dict(self.rotations) and not {amplitude, phase.position} & bounded:
+            if (
+                amplitude is not None
+                and amplitude not in dict(self.rotations)
+                and not {amplitude, phase.position} & bounded
+            ):
                 self.rotations.append((amplitude, phase))
                 quadratures.append(self._replaced(columns[amplitude], {phase.wave: self._quarter_on(phase.wave)}))
 

@@ -102,7 +102,10 @@ class Verdict:
 def leaves_only_noise(position: Position) -> bool:
     """Whether the curve explains most of the response and leaves no pattern, so that no other can do much better."""
     problem = position.problem.thinned(_ROWS_INSPECTED)
-    residuals, spread = problem.residuals(position.point), (problem.y - problem.y.sum() / problem.n) * problem.multipliers
+    residuals, spread = (
+        problem.residuals(position.point),
+        (problem.y - problem.y.sum() / problem.n) * problem.multipliers,
+    )
     loss = residuals @ residuals
     if loss <= 1e-12 * (spread @ spread):
         return True
