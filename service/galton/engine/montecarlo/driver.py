@@ -18,7 +18,7 @@ Stopped = Literal["n", "precision"]
 # Chunks grow, so that short runs use every core and long ones pay little for each chunk. Random streams
 # start afresh in each, so where they begin must depend on nothing.
 SMALLEST_CHUNK, LARGEST_CHUNK = 2**15, 2**18
-_EARLY_STARTS = [*range(0, 2**18, SMALLEST_CHUNK), *range(2**18, 2**19, 2**16), *range(2**19, 2**20 + 1, 2**17)]
+_EARLY_STARTS = [0, SMALLEST_CHUNK, 2 * SMALLEST_CHUNK, *range(2**17, 2**20 + 1, 2**17)]
 
 
 class Precision(Record):

@@ -13,7 +13,7 @@ from galton.engine.errors import Refusal, pointer_to, quoted, suggestion, within
 from galton.engine.expressions import Program
 from galton.engine.job import checkpoint, reserve
 from galton.engine.limits import require_at_most
-from galton.engine.montecarlo.driver import SMALLEST_CHUNK, replay
+from galton.engine.montecarlo.driver import replay
 from galton.engine.montecarlo.points import Method
 from galton.engine.montecarlo.simulation.chance import Chance
 from galton.engine.montecarlo.simulation.copula import Copula
@@ -34,7 +34,7 @@ from galton.engine.montecarlo.tails import Suspicion
 from galton.engine.shapes import Floats, Matrix
 
 _CELLS_AT_ONCE = 2**22
-_SMALLEST_BLOCK = 64
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 64, 2**17
 _INPUTS_SHOWN = 8
 _MOST_SWITCHES = 200
 
@@ -77,14 +77,15 @@ class Simulator:
         self.steps = self.formulas.read_outputs(outputs)
         self.program = Program(self.formulas.tape, list(self.steps.values()))
         self.outputs = self._describe_outputs()
-        arrays = len(self.variable_of) + self.program.width
-        self.block_size = block_size(arrays)
 
         # An input that only the outputs use is drawn when they come to it, and stays in the cache.
         shared = {name for one in self.variables for name in one.needs}
         used = self._upstream(list(map(str, self.program.inputs)))
         self._on_demand = {one.names[0]: one for one in used if len(one.names) == 1 and one.names[0] not in shared}
         self._drawn_first = [one for one in used if one.names[0] not in self._on_demand]
+        in_use = self.program.width + sum(len(one.names) for one in self._drawn_first)
+        self.block_size = block_size(max(in_use, len(self.variable_of) // 4))
+        reserve(8 * 2 * in_use * min(self.block_size, n), "the draws")
         self.rarest_part = min(
             (_rarest_part(law.spec()) for one in used for law in one.distributions.values()), default=1
         )
@@ -176,8 +177,8 @@ class Simulator:
 
 
 def block_size(arrays: int) -> int:
-    """The draws in a block, when this many arrays are in use at once."""
-    return min(SMALLEST_CHUNK, max(_SMALLEST_BLOCK, power_of_two_within(_CELLS_AT_ONCE // (arrays + 1))))
+    """The draws in a block that has this many arrays. Large ones outgrow the cache, but pass the GIL around less."""
+    return min(_LARGEST_BLOCK, max(_SMALLEST_BLOCK, power_of_two_within(_CELLS_AT_ONCE // (arrays + 1))))
 
 
 def power_of_two_within(n: int) -> int:
