@@ -75,6 +75,12 @@ def plain(n, p, **options):
     return upload(ROUTE, arrow(table), formula="y ~ .", **options), partial(least_squares, x, y, **theirs)
 
 
+def polynomial():
+    [x], y, _ = sample(200_000, 1)
+    ours = upload("/regression/polynomial", arrow({"x": x, "y": y}), degree=12)
+    return ours, lambda: least_squares(np.vander(x, 13, increasing=True).T[1:], y)
+
+
 def labelled(n, p, levels):
     x, y, table = sample(n, p)
     codes = np.random.default_rng(2).integers(levels, size=n)
@@ -171,6 +177,7 @@ def cases():
     yield Case("Least squares, 1e6 x 20 as Arrow", service, tall, target=4)
     yield Case("Least squares, 1e4 x 10", peer, partial(plain, 10_000, 10))
     yield Case("Least squares, 5,000 x 500", peer, partial(plain, 5000, 500))
+    yield Case("Polynomial of degree 12, 2e5 rows", peer, polynomial)
     yield Case("200 categories, 5e4 rows", peer, categories)
     yield Case("500 groups of 100 rows", peer, groups)
     yield Case("HC3 errors, 2e5 x 10", peer, partial(plain, 200_000, 10, std_errors="hc3"))

@@ -164,7 +164,7 @@ def _by_qr(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _Factor
 
 
 def _triangle_of(rows: Matrix) -> Matrix:
-    return np.linalg.qr(rows, mode="r")
+    return np.asarray(np.linalg.qr(rows, mode="r"))
 
 
 def _reflect(rows: Matrix) -> None:
