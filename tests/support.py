@@ -98,3 +98,12 @@ def warned(result):
 
 def close(expected, relative=1e-12):
     return pytest.approx(expected, rel=relative, abs=0)
+
+
+def events(reply):
+    """The name and data of each server-sent event."""
+    for line in reply.iter_lines():
+        if line.startswith("event: "):
+            name = line.removeprefix("event: ")
+        elif line.startswith("data: "):
+            yield name, json.loads(line.removeprefix("data: "))

@@ -14,8 +14,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from threadpoolctl import threadpool_limits
 
-from galton.api import distributions, montecarlo, openapi, problems, regression, service
+from galton.api import distributions, montecarlo, openapi, pages, problems, regression, service
 from galton.api.replies.encoder import encode
+from galton.api.replies.renderer import RENDERER
 from galton.api.route import ComputeRoute
 from galton.api.serving.capacity import Capacity
 from galton.api.serving.observing import Observing
@@ -23,7 +24,7 @@ from galton.api.settings import Settings
 from galton.engine.errors import Refusal
 from galton.engine.job import Job
 
-ROUTERS: list[APIRouter] = [*distributions.ROUTERS, *montecarlo.ROUTERS, *regression.ROUTERS, service.router]
+ROUTERS: list[APIRouter] = [*distributions.ROUTERS, *montecarlo.ROUTERS, *regression.ROUTERS, service.router, pages.router]
 ROUTES = [route for router in ROUTERS for route in router.routes]
 OPERATIONS = [route.operation for route in ROUTES if isinstance(route, ComputeRoute)]
 
@@ -64,6 +65,7 @@ async def _lifespan(settings: Settings, app: FastAPI) -> AsyncIterator[None]:
     gc.freeze()
     yield
     app.state.capacity.close()
+    RENDERER.stop()
 
 
 async def _as_problem(request: Request, error: Exception) -> Response:

@@ -15,7 +15,7 @@ from galton.api.fields import Request, TableRequest
 from galton.api.operation import Operation
 from galton.api.problems import problem_of
 from galton.api.replies.encoder import Piece, encode
-from galton.api.replies.events import EventStream
+from galton.api.replies.events import EventStream, event
 from galton.api.replies.formats import EVENTS, JSON, Representation, negotiate
 from galton.api.replies.sending import INTERNAL_ERROR, STALL_SECONDS, Header, send_problem, send_reply
 from galton.api.serving.capacity import SHORT_SECONDS, Capacity, Place
@@ -87,8 +87,8 @@ class Exchange:
         return decode(body, self.operation.request_type)
 
     def _compute(self, request: Request, representation: Representation) -> tuple[list[Piece], list[Header]]:
-        result = self.operation.answer(request)
-        return representation.write(result), representation.headers(result)
+        result = self.operation.answer(request.for_plot(representation.options.plot))
+        return representation.write(result, getattr(request, "confidence", 0.95)), representation.headers(result)
 
     async def _reply(self, representation: Representation, pieces: list[Piece], headers: list[Header]) -> None:
         headers.append((b"server-timing", b"total;dur=%.3f" % (1000 * (time.monotonic() - self.job.arrived))))
@@ -100,14 +100,14 @@ class Exchange:
         await self.events.start()
         pieces, _ = await self._in_thread(lambda: self._compute(request, representation))
         self.place.leave()
-        await self.events.end("result", pieces)
+        await self.events.end(pieces)
 
     async def _refuse(self, refusal: Refusal) -> None:
         self.job.cancelled = True
         self.scope["state"]["log"]["code"] = refusal.code
         with suppress(Cancelled):
             if self.events:
-                await self.events.end("error", encode(problem_of(refusal)))
+                await self.events.end(event("error", encode(problem_of(refusal))))
             else:
                 await send_problem(self.send, refusal)
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
+
+from typing_extensions import TypeAliasType
 
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, WithJsonSchema
 
@@ -39,18 +41,15 @@ _TABLE_FORMS: list[dict[str, Any]] = [
 ]
 _BARE_SAMPLE = {"type": "array", "items": {"anyOf": [{"type": "number"}, {"type": "null"}]}}
 
-Data = Annotated[
-    Table,
-    _table_validator(table_from_json),
-    WithJsonSchema({"anyOf": _TABLE_FORMS}),
-    Field(description="An object of columns, or an array of rows. `null` is missing."),
-]
-Sample = Annotated[
-    Table,
-    _table_validator(sample_from_json),
-    WithJsonSchema({"anyOf": [_BARE_SAMPLE, *_TABLE_FORMS]}),
-    Field(description="An array of numbers, which is column `x`, or a table."),
-]
+TableForms = TypeAliasType(
+    "TableForms", Annotated[Table, _table_validator(table_from_json), WithJsonSchema({"anyOf": _TABLE_FORMS})]
+)
+SampleForms = TypeAliasType(
+    "SampleForms",
+    Annotated[Table, _table_validator(sample_from_json), WithJsonSchema({"anyOf": [_BARE_SAMPLE, *_TABLE_FORMS]})],
+)
+Data = Annotated[TableForms, Field(description="An object of columns, or an array of rows. `null` is missing.")]
+Sample = Annotated[SampleForms, Field(description="An array of numbers, which is column `x`, or a table.")]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 Confidence = Annotated[Probability, Field(description="The level of every interval.")]
 Probabilities = Annotated[
@@ -76,6 +75,10 @@ class Request(Record):
     def is_quick(self) -> bool:
         """Whether the answer is sure to take under a millisecond or so, and may be made on the event loop."""
         return False
+
+    def for_plot(self, plot: str | None) -> Self:
+        """The request with whatever else this picture needs computed."""
+        return self
 
 
 class FileOptions(Record):

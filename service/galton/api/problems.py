@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from http import HTTPStatus
 from typing import Any
 
 from pydantic import ValidationError
@@ -24,6 +23,18 @@ STATUS_OF: dict[ErrorCode, int] = {
     "internal": 500,
     "busy": 503,
     "cluster_unavailable": 503,
+}
+TITLES = {  # as in RFC 9110; Python's names vary with its version
+    400: "Bad Request",
+    401: "Unauthorized",
+    404: "Not Found",
+    405: "Method Not Allowed",
+    406: "Not Acceptable",
+    413: "Content Too Large",
+    415: "Unsupported Media Type",
+    422: "Unprocessable Content",
+    500: "Internal Server Error",
+    503: "Service Unavailable",
 }
 HEADERS_OF_STATUS = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "1"}}
 _MOST_ERRORS = 10
@@ -67,13 +78,13 @@ class InvalidFields(Refusal):
 
 
 def problem_of(refusal: Refusal) -> Problem:
-    status = HTTPStatus(STATUS_OF.get(refusal.code, 422))
+    status = STATUS_OF.get(refusal.code, 422)
     faults = refusal.faults if isinstance(refusal, InvalidFields) else [refusal]
     first_at: dict[str, FieldError] = {}
     for fault in faults:
         first_at.setdefault(fault.pointer, FieldError(_cut(fault.pointer, 160), _cut(fault.detail, 400)))
     errors = list(first_at.values())[:_MOST_ERRORS] if status == 422 else None
-    return Problem("about:blank", status.phrase, status.value, _cut(refusal.detail, 1500), refusal.code, errors)
+    return Problem("about:blank", TITLES[status], status, _cut(refusal.detail, 1500), refusal.code, errors)
 
 
 def _cut(text: str, most_bytes: int) -> str:

@@ -97,6 +97,7 @@ class Record(BaseModel):
         allow_inf_nan=False,
         use_attribute_docstrings=True,
         defer_build=True,
+        json_schema_mode_override="validation",  # one schema, whether sent or echoed
     )
 
     @model_validator(mode="before")

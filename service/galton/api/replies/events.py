@@ -16,6 +16,10 @@ _SECONDS_BETWEEN_EVENTS = 0.1
 _SECONDS_BETWEEN_SIGNS_OF_LIFE = 15
 
 
+def event(name: str, data: Sequence[Piece]) -> list[Piece]:
+    return [f"event: {name}\ndata: ".encode(), *data, b"\n\n"]
+
+
 class EventStream:
     def __init__(self, send: Send) -> None:
         self._send = send
@@ -38,13 +42,13 @@ class EventStream:
 
     async def flush(self) -> None:
         while self._unsent:
-            await self._write([b"event: progress\ndata: ", *encode(self._unsent.pop(0)), b"\n\n"])
+            await self._write(event("progress", encode(self._unsent.pop(0))))
         if time.monotonic() - self._sent_at > _SECONDS_BETWEEN_SIGNS_OF_LIFE:
             await self._write([b":\n\n"])  # or proxies hang up
 
-    async def end(self, name: str, data: Sequence[Piece]) -> None:
+    async def end(self, last_events: Sequence[Piece]) -> None:
         await self.flush()
-        await send_pieces(self._send, [f"event: {name}\ndata: ".encode(), *data, b"\n\n"])
+        await send_pieces(self._send, last_events)
 
     async def _write(self, pieces: Sequence[Piece]) -> None:
         self._sent_at = time.monotonic()
