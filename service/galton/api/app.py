@@ -24,7 +24,13 @@ from galton.api.settings import Settings
 from galton.engine.errors import Refusal
 from galton.engine.job import Job
 
-ROUTERS: list[APIRouter] = [*distributions.ROUTERS, *montecarlo.ROUTERS, *regression.ROUTERS, service.router, pages.router]
+ROUTERS: list[APIRouter] = [
+    *distributions.ROUTERS,
+    *montecarlo.ROUTERS,
+    *regression.ROUTERS,
+    service.router,
+    pages.router,
+]
 ROUTES = [route for router in ROUTERS for route in router.routes]
 OPERATIONS = [route.operation for route in ROUTES if isinstance(route, ComputeRoute)]
 

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
-from typing_extensions import TypeAliasType
-
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, WithJsonSchema
+from typing_extensions import TypeAliasType
 
 from galton.api.bodies.dates import DateOrder
 from galton.api.bodies.json_tables import sample_from_json, table_from_json

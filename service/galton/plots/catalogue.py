@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, TypeVar
 
 from galton.engine.errors import Refusal, quoted, suggestion
 from galton.engine.groups import Groups
@@ -52,7 +52,7 @@ def picture(name: str) -> Callable[[P], P]:
     """Offer a picture for the type of the function's first parameter. A type's first picture is its default."""
 
     def register(draw: P) -> P:
-        _PICTURES.append((name, next(iter(get_type_hints(draw).values())), draw))
+        _PICTURES.append((name, next(iter(draw.__annotations__.values())), draw))
         return draw
 
     return register

@@ -10,7 +10,6 @@ from galton.engine.regression.comparison.results import Comparison
 from galton.engine.regression.penalized.fitting import PenalizedFit
 from galton.engine.regression.predictors import Predictor
 from galton.engine.results import with_warnings
-from galton.engine.table import Table
 from galton.plots import marks
 from galton.plots.catalogue import Choices, picture
 from galton.plots.charts import Axis, Chart, Panel
@@ -67,8 +66,15 @@ def path(result: PenalizedFit, choices: Choices) -> list[Chart]:
     if not result.path:
         raise Refusal("There is only a path when cross-validation chooses `alpha`. Leave `alpha` out.")
     alphas, errors, spreads = np.array([(step.alpha, step.cv_rmse, step.cv_std_error) for step in result.path]).T
-    x, chosen, subtitle = Axis("alpha", log=True), marks.upright(result.alpha), f"chosen: alpha = {number(result.alpha)}"
-    held_out = [marks.band(alphas, errors - spreads, errors + spreads, "one standard error"), marks.line(alphas, errors, "held out")]
+    x, chosen, subtitle = (
+        Axis("alpha", log=True),
+        marks.upright(result.alpha),
+        f"chosen: alpha = {number(result.alpha)}",
+    )
+    held_out = [
+        marks.band(alphas, errors - spreads, errors + spreads, "one standard error"),
+        marks.line(alphas, errors, "held out"),
+    ]
 
     terms = [one.term for one in result.coefficients]
     values = np.array([step.coefficients for step in result.path]).T

@@ -7,7 +7,7 @@ import numpy as np
 
 from galton.engine.regression.predictors import Predictor
 from galton.engine.regression.smooth import SmoothModel
-from galton.engine.shapes import Floats, Matrix
+from galton.engine.shapes import Floats
 from galton.engine.table import Column, Table
 from galton.plots import marks
 from galton.plots.charts import Axis

@@ -43,7 +43,9 @@ def _by_level(result: Fit, model: SmoothModel, sweep: Sweep, category: Predictor
     levels, x, layers = category.levels or [], result.table.numbers(sweep.predictor.name), []
     codes = level_codes(result.table.column(category.name), levels)
     for code, level in enumerate(levels):
-        mean, _, low, high, new_low, new_high = model.bands(replace(sweep, held={category.name: level}).table, confidence)
+        mean, _, low, high, new_low, new_high = model.bands(
+            replace(sweep, held={category.name: level}).table, confidence
+        )
         layers += [
             marks.band(sweep.x, new_low, new_high, level, 0.07),
             marks.band(sweep.x, low, high, level, 0.2),
@@ -86,7 +88,10 @@ def normal_qq(result: Fit, choices: Choices) -> Chart:
     normal = special.ndtri((ranks + 0.5) / ordered.size)
     lower, upper = np.interp([0.25, 0.75], (ranks + 0.5) / ordered.size, ordered[ranks])
     through_quartiles = (lower + upper) / 2 + (upper - lower) / (2 * special.ndtri(0.75)) * normal[[0, -1]]
-    layers = [marks.points(normal, ordered[ranks], "residuals"), marks.line(normal[[0, -1]], through_quartiles, "normal")]
+    layers = [
+        marks.points(normal, ordered[ranks], "residuals"),
+        marks.line(normal[[0, -1]], through_quartiles, "normal"),
+    ]
     title = f"Residuals of {result.fitted_model.response.name} against the normal"
     return Chart(title, Axis("Normal quantile"), Axis(kind), layers, _summary(result))
 

@@ -77,5 +77,7 @@ def _distinct_labels(names: Sequence[str]) -> dict[str, str]:
 def _row(entry: Entry, name: str) -> Spec:
     value = entry.value
     numbers = {"estimate": value.estimate, "conf_low": value.conf_low, "conf_high": value.conf_high}
-    finite = {key: float(one) if math.isfinite(one) else None for key, one in (numbers | {"exact": entry.exact}).items()}
+    finite = {
+        key: float(one) if math.isfinite(one) else None for key, one in (numbers | {"exact": entry.exact}).items()
+    }
     return {"name": name, "series": label(entry.series), **finite}

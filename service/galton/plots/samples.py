@@ -8,20 +8,18 @@ import numpy as np
 from galton.engine.distributions.fitting.fit import DistributionFit
 from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.rank import Ranking
-from galton.engine.distributions.fitting.sample import Sample
 from galton.engine.distributions.summarize import SampleSummary
 from galton.engine.errors import Refusal
 from galton.engine.estimate import Estimate
 from galton.engine.histogram import Histogram, bin_edges
 from galton.engine.montecarlo.bootstrap.inference import Bootstrap
-from galton.engine.shapes import Floats
 from galton.plots import marks
 from galton.plots.catalogue import Choices, picture
 from galton.plots.charts import Axis, Chart
 from galton.plots.distributions import cumulative, name_of, values_of
 from galton.plots.figures import across, height_axis, histogram_bars, per_density, with_interval
 from galton.plots.marks import Layer
-from galton.plots.survival import Steps, empirical_cdf
+from galton.plots.survival import empirical_cdf
 
 Fitted = DistributionFit | Ranking
 
@@ -120,9 +118,24 @@ def likelihood(result: Fitted, choices: Choices) -> list[Chart]:
         margin = (one.conf_high - one.conf_low) / 4
         values = np.union1d(across(one.conf_low - margin, one.conf_high + margin, 80), [one.estimate])
         values = values[fit.law.family.parameters[one.term].holds(values)]
-        parameters = [values[:, None] if name == one.term else np.full((values.size, 1), held) for name, held in zip(names, fit.law.parameters, strict=True)]
+        parameters = [
+            values[:, None] if name == one.term else np.full((values.size, 1), held)
+            for name, held in zip(names, fit.law.parameters, strict=True)
+        ]
         heights = np.ravel(log_likelihood(parameters))
-        layers = [marks.line(values, heights, "log-likelihood"), marks.upright(one.estimate, "estimate"), marks.upright([one.conf_low, one.conf_high], "its interval")]
+        layers = [
+            marks.line(values, heights, "log-likelihood"),
+            marks.upright(one.estimate, "estimate"),
+            marks.upright([one.conf_low, one.conf_high], "its interval"),
+        ]
         subtitle = "the other parameters are held at their estimates" if len(names) > 1 else ""
-        charts.append(Chart(f"Likelihood of the {fit.law.family.name}'s {one.term}", Axis(one.term), Axis("Log-likelihood"), layers, subtitle))
+        charts.append(
+            Chart(
+                f"Likelihood of the {fit.law.family.name}'s {one.term}",
+                Axis(one.term),
+                Axis("Log-likelihood"),
+                layers,
+                subtitle,
+            )
+        )
     return charts

@@ -25,7 +25,9 @@ class Steps:
 def empirical_cdf(sample: Sample) -> Steps:
     """Kaplan and Meier's estimate. A value known to lie in a range counts at its middle, or at its one end."""
     parts = [sample.exact, sample.below, sample.between]
-    values = np.concatenate([sample.exact.values, sample.below.values, sample.between.values / 2 + sample.upper_ends / 2])
+    values = np.concatenate(
+        [sample.exact.values, sample.below.values, sample.between.values / 2 + sample.upper_ends / 2]
+    )
     order = np.argsort(values, kind="stable")
     x, events = values[order], np.concatenate(list(map(_weights, parts)))[order]
     withdrawn = sample.above.cumulative[np.searchsorted(sample.above.values, x)]

@@ -1,16 +1,15 @@
 """Pictures of trees and forests."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from galton.engine.estimate import Estimate
-from galton.engine.table import Column
 from galton.engine.regression.trees.forest import ForestFit
 from galton.engine.regression.trees.reading import TreeNode
 from galton.engine.regression.trees.results import TreesFit
 from galton.engine.regression.trees.tree import TreeFit
+from galton.engine.table import Column
 from galton.plots.catalogue import Choices, picture
 from galton.plots.charts import GREY, Room, Spec, heading, label
 from galton.plots.figures import number
