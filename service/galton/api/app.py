@@ -45,6 +45,7 @@ def create_app() -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         lifespan=partial(_lifespan, settings),
         exception_handlers={HTTPException: _as_problem, Refusal: _as_problem},
     )

@@ -1,7 +1,8 @@
 """Charts of layers on two axes, as Vega-Lite. Users' names appear only as titles and as values of the data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +11,8 @@ from galton.engine.shapes import Floats
 from galton.plots.marks import Layer, evenly, representatives
 
 Spec = dict[str, Any]
+Palette = dict[str, str | None]
+"""The colour of each series, or None for the next in turn."""
 
 # Okabe and Ito's colours, which stay apart with any colour blindness. Lines differ in their dashes too.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -45,7 +48,7 @@ def heading(title: str, subtitle: str = "") -> Spec:
 def number_format(values: Floats) -> str:
     """Years have no thousands comma, and nanoamps no row of zeros."""
     largest = np.abs(values).max(initial=0)
-    if largest == 0 or 1e-3 <= largest < 1e4:
+    if largest == 0 or 1e-4 <= largest < 1e4:
         return "~f"
     return ",~f" if 1e4 <= largest < 1e8 else "~e"
 
@@ -105,7 +108,7 @@ class Chart:
             name: axis.encoding(name, np.concatenate([np.empty(0), *(one.columns.get(name, []) for one in layers)]))
             for name, axis in (("x", self.x), ("y", self.y))
         }
-        named = list(dict.fromkeys(label(layer.series) for layer in layers if layer.series))
+        named = {label(layer.series): layer.colour for layer in layers if layer.series}
         lines = list(dict.fromkeys(layer.series for layer in layers if layer.mark["type"] == "line"))
         return {
             "title": heading(self.title, "; ".join(filter(None, [self.subtitle, remark]))),
@@ -120,9 +123,9 @@ class Chart:
     def _drawable(self, layer: Layer) -> Layer:
         shown = np.logical_and.reduce([self._axis(name).shows(values) for name, values in layer.columns.items()])
         columns = {name: self._axis(name).placed(values[shown]) for name, values in layer.columns.items()}
-        return Layer(layer.mark, layer.series, columns)
+        return replace(layer, columns=columns)
 
-    def _layer(self, layer: Layer, encodings: Spec, named: list[str], lines: list[str]) -> Spec:
+    def _layer(self, layer: Layer, encodings: Spec, named: Palette, lines: list[str]) -> Spec:
         mark = {**layer.mark, "clip": True}
         encoding = {name: encodings.get(name, {"field": name}) for name in layer.columns}
         if mark["type"] == "line":
@@ -139,8 +142,9 @@ class Chart:
 _NOTHING = {"data": {"values": [{}]}, "mark": {"type": "text", "text": "No finite values to draw", "color": GREY}}
 
 
-def colours(series: Sequence[str]) -> Spec:
-    scale = {"domain": list(series), "range": list(COLOURS)}
+def colours(palette: Palette) -> Spec:
+    free = cycle(colour for colour in COLOURS if colour not in palette.values())
+    scale = {"domain": list(palette), "range": [colour or next(free) for colour in palette.values()]}
     return {"field": "series", "type": "nominal", "title": None, "scale": scale, "legend": {"columns": 4}}
 
 
@@ -149,4 +153,4 @@ def _thinned(layer: Layer, share_of_points: float, most_others: int) -> Layer:
         rows = representatives(layer.columns["x"], layer.columns["y"], max(10, int(share_of_points * layer.size)))
     else:
         rows = evenly(layer.size, max(2, most_others) if layer.mark["type"] != "rect" else layer.size)
-    return Layer(layer.mark, layer.series, {name: values[rows] for name, values in layer.columns.items()})
+    return replace(layer, columns={name: values[rows] for name, values in layer.columns.items()})

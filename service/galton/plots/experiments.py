@@ -49,9 +49,9 @@ class _Board:
 
     def spec(self, room: Room) -> Spec:
         likeliest = sorted(square.estimate for square in self.result.squares)[-2]  # jail would wash out the rest
-        scale = {"scheme": "blues", "domain": [0, 2 * likeliest], "clamp": True}
+        scale = {"scheme": "blues", "domain": [0.55 * likeliest, 1.25 * likeliest], "clamp": True}
         shade = {"field": "share", "type": "quantitative", "scale": scale, "legend": None}
-        ink = {"condition": {"test": f"datum.share > {1.4 * likeliest}", "value": "white"}, "value": "black"}
+        ink = {"condition": {"test": f"datum.share > {1.1 * likeliest}", "value": "white"}, "value": "black"}
 
         def text(field: str, size: int, offset: int) -> Spec:
             mark = {"type": "text", "fontSize": size, "dy": offset, "lineBreak": "\n", "lineHeight": size, "limit": 58}

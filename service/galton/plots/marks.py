@@ -1,8 +1,8 @@
 """The layers that charts are built from. Each holds plain columns under fixed names."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,6 +21,11 @@ class Layer:
     """Its name in the legend. Layers of one series share a colour; one with no name is grey."""
     columns: dict[str, Floats] = field(default_factory=dict)
     """Among `x`, `x2`, `y` and `y2`."""
+    colour: str | None = None
+    """In place of the next colour in turn."""
+
+    def coloured(self, colour: str) -> Self:
+        return replace(self, colour=colour)
 
     @property
     def size(self) -> int:
@@ -55,8 +60,8 @@ def points(x: ArrayLike, y: ArrayLike, series: str = "", shape: str = "circle") 
     return _layer({"type": "point", "filled": True, "shape": shape, **look}, series, x=x, y=y)
 
 
-def upright(x: ArrayLike, series: str = "") -> Layer:
-    return _layer({"type": "rule", "strokeWidth": 1.5, "strokeDash": [5, 3]}, series, x=x)
+def upright(x: ArrayLike, series: str = "", solid: bool = False) -> Layer:
+    return _layer({"type": "rule", "strokeWidth": 1.5, "strokeDash": [1, 0] if solid else [5, 3]}, series, x=x)
 
 
 def level(y: ArrayLike, series: str = "") -> Layer:

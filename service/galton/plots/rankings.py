@@ -40,7 +40,7 @@ class Ranking:
         scale = {"zero": True} if self.from_zero else {"zero": False, "padding": 12}
         across = {"type": "quantitative", "title": label(self.axis), "axis": {"format": number_format(values)}}
         across["scale"] = scale
-        colour = colours(series) | ({} if len(series) > 1 else {"legend": None})
+        colour = colours(dict.fromkeys(series)) | ({} if len(series) > 1 else {"legend": None})
         main = {"type": "bar", "opacity": 0.7} if self.from_zero else {"type": "point", "filled": True, "size": 70}
         remark = f"the first {len(shown)} of {len(names):,}" if len(shown) < len(names) else ""
         down = {"y": {"field": "name", "type": "nominal", "title": None, "sort": None}}

@@ -15,7 +15,7 @@ from galton.engine.histogram import Histogram, bin_edges
 from galton.engine.montecarlo.bootstrap.inference import Bootstrap
 from galton.plots import marks
 from galton.plots.catalogue import Choices, picture
-from galton.plots.charts import Axis, Chart
+from galton.plots.charts import GREY, Axis, Chart
 from galton.plots.distributions import cumulative, name_of, values_of
 from galton.plots.figures import across, height_axis, histogram_bars, per_density, with_interval
 from galton.plots.marks import Layer
@@ -29,8 +29,8 @@ _MOST_FITS = 4
 def _with_estimate(name: str, histogram: Histogram, scale: str, what: str, estimate: Estimate, series: str) -> Chart:
     layers = [
         histogram_bars(histogram, scale, series),
-        marks.upright(estimate.estimate, what),
-        marks.upright([estimate.conf_low, estimate.conf_high], "its interval"),
+        marks.upright(estimate.estimate, what, solid=True),
+        marks.upright([estimate.conf_low, estimate.conf_high], "its interval").coloured(GREY),
     ]
     subtitle = f"{int(histogram.counts.sum()):,} {series}; {what} {with_interval(estimate)}"
     return Chart(name, Axis(name), height_axis(scale), layers, subtitle)
@@ -109,33 +109,28 @@ def cdf(result: Fitted, choices: Choices) -> Chart:
 @picture("likelihood")
 def likelihood(result: Fitted, choices: Choices) -> list[Chart]:
     fit = _fits(result)[0]
-    free = [one for one in fit.coefficients if one.conf_low < one.conf_high]
+    free = [place for place, one in enumerate(fit.coefficients) if 0 < one.conf_high - one.conf_low < np.inf]
     if not free:
         raise Refusal("No parameter has a finite interval over which to draw the likelihood.")
-    log_likelihood, names = Likelihood(fit.law.family, fit.sample, fineness=256), list(fit.law.family.parameters)
-    charts = []
-    for one in free:
-        margin = (one.conf_high - one.conf_low) / 4
-        values = np.union1d(across(one.conf_low - margin, one.conf_high + margin, 80), [one.estimate])
-        values = values[fit.law.family.parameters[one.term].holds(values)]
-        parameters = [
-            values[:, None] if name == one.term else np.full((values.size, 1), held)
-            for name, held in zip(names, fit.law.parameters, strict=True)
-        ]
-        heights = np.ravel(log_likelihood(parameters))
-        layers = [
-            marks.line(values, heights, "log-likelihood"),
-            marks.upright(one.estimate, "estimate"),
-            marks.upright([one.conf_low, one.conf_high], "its interval"),
-        ]
-        subtitle = "the other parameters are held at their estimates" if len(names) > 1 else ""
-        charts.append(
-            Chart(
-                f"Likelihood of the {fit.law.family.name}'s {one.term}",
-                Axis(one.term),
-                Axis("Log-likelihood"),
-                layers,
-                subtitle,
-            )
-        )
-    return charts
+    return [_likelihood_along(fit, place) for place in free]
+
+
+def _likelihood_along(fit: DistributionFit, place: int) -> Chart:
+    """Along the ridge that the covariance points out, which is close to the profile."""
+    one, family = fit.coefficients[place], fit.law.family
+    margin = (one.conf_high - one.conf_low) / 4
+    values = np.union1d(across(one.conf_low - margin, one.conf_high + margin, 80), [one.estimate])
+    slopes = np.nan_to_num(fit.covariance[place] / fit.covariance[place, place], posinf=0, neginf=0)
+    slope_of = dict(zip((other.term for other in fit.coefficients), slopes, strict=True)) | {one.term: 1}
+    parameters = [
+        best + slope_of.get(name, 0) * (values[:, None] - one.estimate)
+        for name, best in zip(family.parameters, fit.law.parameters, strict=True)
+    ]
+    heights = np.where(np.ravel(family.admits(*parameters)), np.ravel(Likelihood(family, fit.sample, 1)(parameters)), np.nan)
+    layers = [
+        marks.line(values, heights, "log-likelihood"),
+        marks.upright(one.estimate, "estimate", solid=True),
+        marks.upright([one.conf_low, one.conf_high], "its interval").coloured(GREY),
+    ]
+    subtitle = "the other parameters follow by their covariance" if len(slope_of) > 1 else ""
+    return Chart(f"Likelihood of the {family.name}'s {one.term}", Axis(one.term), Axis("Log-likelihood"), layers, subtitle)
