@@ -33,7 +33,11 @@ def seconds(call):
 
 def examples(api):
     paths = api.http.get("/openapi.json").json()["paths"].items()
-    return {path: one["post"]["requestBody"]["content"]["application/json"]["example"] for path, one in paths if "post" in one}
+    return {
+        path: one["post"]["requestBody"]["content"]["application/json"]["example"]
+        for path, one in paths
+        if "post" in one
+    }
 
 
 def start():
@@ -43,7 +47,9 @@ def start():
     with server() as api:
         ready, resident = time.perf_counter() - began, psutil.Process(api.process.pid).memory_info().rss
         first = {path: seconds(lambda: api.post(path, **body)) for path, body in bodies.items()}  # noqa: B023
-        print(f"ready in {ready:.2f} s with {resident / 2**20:.0f} MB; slowest first request {max(first.values()):.3f} s")
+        print(
+            f"ready in {ready:.2f} s with {resident / 2**20:.0f} MB; slowest first request {max(first.values()):.3f} s"
+        )
         for kind in ("svg", "png"):
             added = {}
             for path, body in [*bodies.items()] * 2:
@@ -61,7 +67,11 @@ def latency(duration=10):
         for _ in range(8):
             pool.submit(api.http.post, SIMULATE, json=MODEL | {"precision": {"absolute": 1e-9}})
         time.sleep(1)
-        connection, times, end = Connection(api.http.base_url.port), {one.path: [] for one in small}, time.time() + duration
+        connection, times, end = (
+            Connection(api.http.base_url.port),
+            {one.path: [] for one in small},
+            time.time() + duration,
+        )
         while time.time() < end:
             for post in small:
                 times[post.path].append(seconds(lambda: connection.exchange(post.wire())))  # noqa: B023
@@ -87,7 +97,10 @@ def cluster():
 def soak(duration=600):
     rng = np.random.default_rng(1)
     columns = {name: rng.normal(size=200_000) for name in ("a", "b", "y")}
-    files = [arrow(columns), ("a,b,y\n" + "".join(f"{a},{b},{y}\n" for a, b, y in zip(*columns.values(), strict=True))).encode()]
+    files = [
+        arrow(columns),
+        ("a,b,y\n" + "".join(f"{a},{b},{y}\n" for a, b, y in zip(*columns.values(), strict=True))).encode(),
+    ]
 
     def client(api, bodies, seed, end):
         choose, statuses = random.Random(seed), Counter()
@@ -101,7 +114,9 @@ def soak(duration=600):
                 elif luck < 0.14:
                     reply = api.http.post(path, json=bodies[path] | {choose.choice(list(bodies[path])): "?"})
                 else:
-                    kind = choose.choices(["json", "events", "csv", "arrow", "vega", "svg", "png"], [70, 10, 6, 6, 6, 1, 1])
+                    kind = choose.choices(
+                        ["json", "events", "csv", "arrow", "vega", "svg", "png"], [70, 10, 6, 6, 6, 1, 1]
+                    )
                     reply = api.http.post(f"{path}?format={kind[0]}", json=bodies[path])
                 statuses[reply.status_code] += 1
         return statuses

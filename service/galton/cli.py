@@ -64,7 +64,7 @@ def _serve(host: str, port: int, workers: int) -> None:
 
 
 def _write_openapi(path: Path) -> None:
-    from galton.api.app import create_app  # loading the kernels takes time that `--help` should not
+    from galton.api.app import create_api  # loading the kernels takes time that `--help` should not
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(create_app().openapi(), indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+    path.write_text(json.dumps(create_api().openapi(), indent=1, ensure_ascii=False) + "\n", encoding="utf-8")

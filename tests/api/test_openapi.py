@@ -20,7 +20,9 @@ def test_the_stored_document_is_current(api):
 @pytest.mark.parametrize("path", [operation.path for operation in OPERATIONS])
 def test_the_example_is_answered_as_described(api, path):
     operation = DOCUMENT["paths"][path]["post"]
-    request, reply = (part["content"]["application/json"] for part in (operation["requestBody"], operation["responses"]["200"]))
+    request, reply = (
+        part["content"]["application/json"] for part in (operation["requestBody"], operation["responses"]["200"])
+    )
     assert operation["summary"]
     jsonschema_rs.validate(DOCUMENT | request["schema"], request["example"])
     jsonschema_rs.validate(DOCUMENT | reply["schema"], api.post(path, **request["example"]))

@@ -31,7 +31,28 @@ ROWS = {
     "y": (np.arange(12) + np.sin(np.arange(12)) + 1).tolist(),
 }
 MODELS = [json.loads(path.read_text()) for path in sorted(ROOT.glob("tests/stored_models/*.json"))]
-ODD_VALUES = [None, True, 0, -1, 1, 2, 0.5, 1e308, -1e308, 5e-324, 2**31, 2**63, "", "x", "x^2", "log(x)", [], {}, [[]], [0]]
+ODD_VALUES = [
+    None,
+    True,
+    0,
+    -1,
+    1,
+    2,
+    0.5,
+    1e308,
+    -1e308,
+    5e-324,
+    2**31,
+    2**63,
+    "",
+    "x",
+    "x^2",
+    "log(x)",
+    [],
+    {},
+    [[]],
+    [0],
+]
 WORDS = "x z g y day pi e ~ + - * / ^ % : . , ( ) ` ' == < and or not if( log( min( round( poly( C( I( mean( corr( 1 0 1e308"
 
 
@@ -79,7 +100,9 @@ def _place_in(holder, choose):
 def _changed(value, choose):
     if isinstance(value, list | str) and value and choose.ConsumeBool():
         start = choose.ConsumeIntInRange(0, len(value) - 1)
-        more = choose.ConsumeUnicodeNoSurrogates(2) if isinstance(value, str) else value[: choose.ConsumeIntInRange(0, 2)]
+        more = (
+            choose.ConsumeUnicodeNoSurrogates(2) if isinstance(value, str) else value[: choose.ConsumeIntInRange(0, 2)]
+        )
         return value[:start] + more + value[start + choose.ConsumeIntInRange(0, 2) :]
     return json.loads(json.dumps(choose.PickValueInList(ODD_VALUES)))
 
@@ -116,5 +139,7 @@ if __name__ == "__main__":
         (corpus / str(number)).write_text(seed)
     words = corpus.with_suffix(".words")
     words.write_text("".join(f'"{word}"\n' for word in WORDS.split()))
-    atheris.Setup([sys.argv[0], str(corpus), f"-dict={words}", "-max_len=200", "-timeout=20", *options], globals()[target])
+    atheris.Setup(
+        [sys.argv[0], str(corpus), f"-dict={words}", "-max_len=200", "-timeout=20", *options], globals()[target]
+    )
     atheris.Fuzz()

@@ -12,7 +12,12 @@ from tests.support import ROOT
 
 DOCUMENT = ROOT / "openapi/openapi.json"
 BIN = Path(sys.executable).parent
-EXPECTED = {"cdf": 0.5, "mean": pytest.approx(3, abs=0.03), "slope": pytest.approx(1.1), "prediction": pytest.approx(11)}
+EXPECTED = {
+    "cdf": 0.5,
+    "mean": pytest.approx(3, abs=0.03),
+    "slope": pytest.approx(1.1),
+    "prediction": pytest.approx(11),
+}
 
 
 @pytest.fixture
@@ -39,6 +44,8 @@ def test_typescript(api, run):
 def test_python(api, run, tmp_path):
     (tmp_path / "config.json").write_text('{"post_hooks": []}')
     options = ["--meta", "none", "--output-path", "galton_client", "--config", "config.json"]
-    assert "WARNING" not in run(BIN / "openapi-python-client", "generate", "--path", DOCUMENT, *options, "--fail-on-warning")
+    assert "WARNING" not in run(
+        BIN / "openapi-python-client", "generate", "--path", DOCUMENT, *options, "--fail-on-warning"
+    )
     run(BIN / "mypy", "call.py")
     assert json.loads(run(sys.executable, "call.py", api.http.base_url)) == EXPECTED

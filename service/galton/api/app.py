@@ -1,7 +1,6 @@
 """The application: routers, middleware and start-up."""
 
 import gc
-import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache, partial
@@ -12,13 +11,14 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
-from threadpoolctl import threadpool_limits
+from starlette.types import ASGIApp
 
 from galton.api import distributions, montecarlo, openapi, pages, problems, regression, service
 from galton.api.replies.encoder import encode
 from galton.api.replies.renderer import RENDERER
-from galton.api.route import ComputeRoute
+from galton.api.route import ComputeFirst, ComputeRoute
 from galton.api.serving.capacity import Capacity
+from galton.api.serving.machine import tune_process
 from galton.api.serving.observing import Observing
 from galton.api.settings import Settings
 from galton.engine.errors import Refusal
@@ -35,9 +35,24 @@ ROUTES = [route for router in ROUTERS for route in router.routes]
 OPERATIONS = [route.operation for route in ROUTES if isinstance(route, ComputeRoute)]
 
 
-def create_app() -> FastAPI:
+def create_app() -> ASGIApp:
     settings = Settings()
-    app = FastAPI(
+    api = create_api()
+    api.state.capacity = Capacity(settings)
+    app: ASGIApp = ComputeFirst(api, OPERATIONS, api.state.capacity)
+    if settings.cors_origins:
+        app = CORSMiddleware(
+            app,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["authorization", "x-request-id"],
+            expose_headers=["galton-warnings", "galton-seed", "retry-after", "server-timing", "x-request-id"],
+        )
+    return Observing(app)
+
+
+def create_api() -> FastAPI:
+    api = FastAPI(
         title="Galton",
         version=version("galton"),
         summary="Distributions, Monte Carlo and regression, with honest intervals.",
@@ -45,33 +60,21 @@ def create_app() -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        lifespan=partial(_lifespan, settings),
+        lifespan=_lifespan,
         exception_handlers={HTTPException: _as_problem, Refusal: _as_problem},
     )
-    if settings.cors_origins:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=settings.cors_origins,
-            allow_methods=["GET", "POST"],
-            allow_headers=["authorization", "x-request-id"],
-            expose_headers=["galton-warnings", "galton-seed", "retry-after", "server-timing", "x-request-id"],
-        )
-    app.add_middleware(Observing)
-    app.openapi = cache(partial(openapi.describe, app, OPERATIONS))  # type: ignore[method-assign]
-    return app
+    api.openapi = cache(partial(openapi.describe, api, OPERATIONS))  # type: ignore[method-assign]
+    return api
 
 
 @asynccontextmanager
-async def _lifespan(settings: Settings, app: FastAPI) -> AsyncIterator[None]:
-    app.state.capacity = Capacity(settings)
-    for operation in OPERATIONS:
+async def _lifespan(api: FastAPI) -> AsyncIterator[None]:
+    tune_process()
+    for operation in OPERATIONS:  # so that no first request waits for an import or a schema
         encode(Job().perform(operation.answer, operation.request_type.model_validate(operation.example())))
-    threadpool_limits(1)  # BLAS threads would multiply with ours, and change the order of sums
-    sys.setswitchinterval(0.001)  # the event loop gets the GIL back sooner from a working thread
     gc.freeze()
     yield
-    app.state.capacity.close()
+    api.state.capacity.close()
     RENDERER.stop()
 
 

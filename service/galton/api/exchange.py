@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from starlette.types import Receive, Scope, Send
 
 from galton.api.bodies.decoding import decode
-from galton.api.bodies.receiving import Body, receive_body
-from galton.api.fields import Request, TableRequest
+from galton.api.bodies.receiving import Body, reader_for
+from galton.api.fields import Request
 from galton.api.operation import Operation
 from galton.api.problems import problem_of
 from galton.api.replies.encoder import Piece, encode
@@ -27,18 +27,16 @@ from galton.engine.job import Job
 
 T = TypeVar("T")
 
-_LARGEST_INLINE_BODY = 16 * 1024
+_LARGEST_INLINE_BODY = 48 * 1024
 _TICK_SECONDS = 0.05
 
 
 class Exchange:
-    def __init__(self, operation: Operation, scope: Scope, receive: Receive, send: Send) -> None:
+    def __init__(self, operation: Operation, capacity: Capacity, scope: Scope, receive: Receive, send: Send) -> None:
         self.operation, self.scope, self.receive, self.send = operation, scope, receive, send
         self.headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
-        self.capacity: Capacity = scope["app"].state.capacity
-        self.claim = Claim(self.capacity.memory)
-        self.place = Place(self.capacity)
-        settings = self.capacity.settings
+        self.capacity, self.claim, self.place = capacity, Claim(capacity.memory), Place(capacity)
+        settings = capacity.settings
         self.job = Job(settings.time_limit, reserve=self.claim.grow, max_body_bytes=settings.max_body_bytes)
         self.events: EventStream | None = None
         self.working: Future[Any] | None = None
@@ -69,7 +67,7 @@ class Exchange:
         body = await self._receive_body()
 
         is_small = body.file is None and len(body.request) <= _LARGEST_INLINE_BODY
-        request = self.job.perform(decode, body, operation.request_type) if is_small else None
+        request = self.job.perform(self._decode, body) if is_small else None
         if request and representation.format is JSON and operation.is_quick(request):
             await self._reply(representation, *self.job.perform(self._compute, request, representation))
             return
@@ -88,7 +86,7 @@ class Exchange:
 
     def _compute(self, request: Request, representation: Representation) -> tuple[list[Piece], list[Header]]:
         result = self.operation.answer(request.for_plot(representation.options.plot))
-        return representation.write(result, getattr(request, "confidence", 0.95)), representation.headers(result)
+        return representation.write(result, vars(request).get("confidence", 0.95)), representation.headers(result)
 
     async def _reply(self, representation: Representation, pieces: list[Piece], headers: list[Header]) -> None:
         headers.append((b"server-timing", b"total;dur=%.3f" % (1000 * (time.monotonic() - self.job.arrived))))
@@ -124,15 +122,7 @@ class Exchange:
     async def _receive_body(self) -> Body:
         declared = int(self.headers.get(b"content-length", 0))
         self._make_room(declared, declared)
-        takes_file = issubclass(self.operation.request_type, TableRequest)
-        return await receive_body(self.headers.get(b"content-type", ""), declared, self._chunks(declared), takes_file)
-
-    def _make_room(self, body_size: int, more: int) -> None:
-        if body_size > (limit := self.capacity.settings.max_body_bytes):
-            raise Refusal(f"The body is larger than the limit of {limit:,} bytes.", "too_large")
-        self.claim.grow(more, "its body")
-
-    async def _chunks(self, declared: int) -> AsyncIterator[bytes]:
+        reader = reader_for(self.headers.get(b"content-type", ""), declared, self.operation.takes_file)
         size, more = 0, True
         while more:
             try:
@@ -145,7 +135,13 @@ class Exchange:
             chunk, more = message.get("body", b""), message.get("more_body", False)
             if (size := size + len(chunk)) > declared:
                 self._make_room(size, 3 * len(chunk))  # a buffer of unknown size doubles as it grows
-            yield chunk
+            reader.write(chunk)
+        return reader.body()
+
+    def _make_room(self, body_size: int, more: int) -> None:
+        if body_size > (limit := self.capacity.settings.max_body_bytes):
+            raise Refusal(f"The body is larger than the limit of {limit:,} bytes.", "too_large")
+        self.claim.grow(more, "its body")
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
         """Meanwhile this watches the client and the clock, so that no long call in `work` can delay the reply."""

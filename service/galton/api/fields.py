@@ -54,9 +54,9 @@ Confidence = Annotated[Probability, Field(description="The level of every interv
 Probabilities = Annotated[
     list[Probability],
     Field(
-        default=list(DEFAULT_PROBABILITIES),
+        default_factory=lambda: [*DEFAULT_PROBABILITIES],
         max_length=LIMITS.probabilities,
-        description="The quantiles wanted.",
+        description=f"The quantiles wanted. By default {[*DEFAULT_PROBABILITIES]}.",
     ),
 ]
 Bins = Annotated[

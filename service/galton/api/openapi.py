@@ -15,7 +15,6 @@ from pydantic_core import core_schema
 from typing_extensions import TypeAliasType
 
 from galton.api import problems
-from galton.api.fields import GroupedRequest, TableRequest
 from galton.api.operation import Operation
 from galton.api.replies.formats import FORMATS, JSON, options_for
 from galton.engine.groups import Groups
@@ -80,7 +79,7 @@ def describe(app: FastAPI, operations: Sequence[Operation]) -> Json:
 def _operation(operation: Operation, schema_of: Mapping[Any, Json]) -> Json:
     summary, _, description = (inspect.getdoc(operation.endpoint) or "").partition("\n\n")
     bodies = {JSON.media_type: {"schema": schema_of[operation.request_type], "example": operation.example()}}
-    if issubclass(operation.request_type, TableRequest):
+    if operation.takes_file:
         bodies["multipart/form-data"] = {"schema": {"$ref": "#/components/schemas/Upload"}}
     results: Json = {one.media_type.partition(";")[0]: {} for one in FORMATS.values()}
     results[JSON.media_type] = {"schema": schema_of[_reply_type(operation)]}
@@ -111,7 +110,7 @@ def _problems(statuses: Sequence[int], schema_of: Mapping[Any, Json]) -> Json:
 
 def _reply_type(operation: Operation) -> Any:
     result_type: type = operation.result_type
-    return _or_groups(result_type) if issubclass(operation.request_type, GroupedRequest) else result_type
+    return _or_groups(result_type) if operation.takes_groups else result_type
 
 
 @cache

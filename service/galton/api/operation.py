@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from galton.api.fields import GroupedRequest, Request
+from galton.api.fields import GroupedRequest, Request, TableRequest
 from galton.engine.groups import for_each_group
 from galton.engine.results import Result, with_warnings
 
@@ -17,8 +18,16 @@ class Operation:
     result_type: type[Result]
     example: Callable[[], dict[str, Any]]
 
-    def answer(self, request: Request) -> Result:
-        if isinstance(request, GroupedRequest) and (by := request.by) is not None:
+    @cached_property
+    def takes_file(self) -> bool:
+        return issubclass(self.request_type, TableRequest)
+
+    @cached_property
+    def takes_groups(self) -> bool:
+        return issubclass(self.request_type, GroupedRequest)
+
+    def answer(self, request: Any) -> Result:
+        if self.takes_groups and (by := request.by) is not None:
             return with_warnings(
                 lambda: for_each_group(
                     request.data, by, lambda rows: self.endpoint(request.model_copy(update={"data": rows}))
@@ -26,5 +35,5 @@ class Operation:
             )
         return with_warnings(lambda: self.endpoint(request))
 
-    def is_quick(self, request: Request) -> bool:
-        return getattr(request, "by", None) is None and request.is_quick()
+    def is_quick(self, request: Any) -> bool:
+        return not (self.takes_groups and request.by is not None) and request.is_quick()

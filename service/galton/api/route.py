@@ -1,30 +1,40 @@
 """The route wrapper: a compute route is a request model, an example and a function to a result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, get_type_hints
 
 from fastapi import APIRouter
 from fastapi.routing import APIRoute
-from starlette.types import Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from galton.api.exchange import Exchange
 from galton.api.operation import Operation
+from galton.api.serving.capacity import Capacity
 
 E = TypeVar("E", bound=Callable[..., Any])
 
 
 class ComputeRoute(APIRoute):
-    """FastAPI finds the route. It does not read the body, which it would parse on the event loop."""
+    """An operation's place in its FastAPI router, which answers for other methods than POST."""
 
     def __init__(self, operation: Operation) -> None:
         super().__init__(operation.path, lambda: None, methods=["POST"], include_in_schema=False)
         self.operation = operation
 
-    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["method"] == "POST":
-            await Exchange(self.operation, scope, receive, send).carry_out()
+
+class ComputeFirst:
+    """Carries out compute routes ahead of FastAPI, which would parse their bodies on the event loop."""
+
+    def __init__(self, app: ASGIApp, operations: Iterable[Operation], capacity: Capacity) -> None:
+        self.app, self.capacity = app, capacity
+        self.operation_at = {operation.path: operation for operation in operations}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope.get("method") == "POST" and (operation := self.operation_at.get(scope["path"])):
+            scope["route"] = operation
+            await Exchange(operation, self.capacity, scope, receive, send).carry_out()
         else:
-            await super().handle(scope, receive, send)
+            await self.app(scope, receive, send)
 
 
 def compute(router: APIRouter, path: str, example: dict[str, Any] | Callable[[], dict[str, Any]]) -> Callable[[E], E]:

@@ -21,7 +21,15 @@ _STYLE = {
     "view": {"stroke": None},
     "title": {"anchor": "start", "fontSize": 15, "subtitleFontSize": 12, "subtitleColor": GREY, "offset": 10},
     "axis": {"gridColor": "#eceff1", "labelFontSize": 11, "titleFontSize": 12, "tickCount": 7, "labelLimit": 220},
-    "legend": {"orient": "bottom", "labelFontSize": 12, "labelLimit": 220, "symbolType": "square", "symbolOpacity": 1, "symbolSize": 40, "symbolStrokeWidth": 6},
+    "legend": {
+        "orient": "bottom",
+        "labelFontSize": 12,
+        "labelLimit": 220,
+        "symbolType": "square",
+        "symbolOpacity": 1,
+        "symbolSize": 40,
+        "symbolStrokeWidth": 6,
+    },
 }
 
 

@@ -126,11 +126,15 @@ def _likelihood_along(fit: DistributionFit, place: int) -> Chart:
         best + slope_of.get(name, 0) * (values[:, None] - one.estimate)
         for name, best in zip(family.parameters, fit.law.parameters, strict=True)
     ]
-    heights = np.where(np.ravel(family.admits(*parameters)), np.ravel(Likelihood(family, fit.sample, 1)(parameters)), np.nan)
+    heights = np.where(
+        np.ravel(family.admits(*parameters)), np.ravel(Likelihood(family, fit.sample, 1)(parameters)), np.nan
+    )
     layers = [
         marks.line(values, heights, "log-likelihood"),
         marks.upright(one.estimate, "estimate", solid=True),
         marks.upright([one.conf_low, one.conf_high], "its interval").coloured(GREY),
     ]
     subtitle = "the other parameters follow by their covariance" if len(slope_of) > 1 else ""
-    return Chart(f"Likelihood of the {family.name}'s {one.term}", Axis(one.term), Axis("Log-likelihood"), layers, subtitle)
+    return Chart(
+        f"Likelihood of the {family.name}'s {one.term}", Axis(one.term), Axis("Log-likelihood"), layers, subtitle
+    )

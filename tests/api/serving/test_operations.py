@@ -28,7 +28,9 @@ def tight():
 
 
 def metric(api, name, **labels):
-    samples = [one for family in text_string_to_metric_families(api.http.get("/metrics").text) for one in family.samples]
+    samples = [
+        one for family in text_string_to_metric_families(api.http.get("/metrics").text) for one in family.samples
+    ]
     return sum(one.value for one in samples if one.name == name and labels.items() <= one.labels.items())
 
 

@@ -9,11 +9,15 @@ from galton_client.api.regression import fit_linear, predict
 galton = Client(sys.argv[1], httpx_args={"trust_env": False})
 
 normal = {"family": "normal", "parameters": {"mean": 0, "sd": 1}}
-evaluation = evaluate_distribution.sync(client=galton, body=models.EvaluateRequest.from_dict({"distribution": normal, "x": [0]}))
+evaluation = evaluate_distribution.sync(
+    client=galton, body=models.EvaluateRequest.from_dict({"distribution": normal, "x": [0]})
+)
 assert isinstance(evaluation, models.Evaluation)
 
 inputs = {"x": {"family": "uniform", "parameters": {"low": 0, "high": 2}}, "k": 3}
-simulation = simulate.sync(client=galton, body=models.SimulateRequest.from_dict({"inputs": inputs, "outputs": {"y": "k*x"}, "seed": 1}))
+simulation = simulate.sync(
+    client=galton, body=models.SimulateRequest.from_dict({"inputs": inputs, "outputs": {"y": "k*x"}, "seed": 1})
+)
 assert isinstance(simulation, models.Simulation)
 
 line = {"data": {"x": [1, 2, 3, 4], "y": [1, 3, 2, 5]}, "formula": "y ~ x"}

@@ -1,6 +1,5 @@
 """Reading a body from the connection: plain JSON, or a file with its request beside it."""
 
-from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,7 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from galton.engine.errors import Refusal, quoted
 
+_LONGEST_BOUNDARY = 200
 _PARTS = "Send the file in part `data`, and the rest of the request as JSON in part `request`."
 
 
@@ -20,23 +20,13 @@ class Body:
     """The upload that stands for its `data`."""
 
 
-async def receive_body(content_type: str, expected_size: int, chunks: AsyncIterator[bytes], takes_file: bool) -> Body:
-    """`chunks` enforces the limits on size, memory and time."""
+def reader_for(content_type: str, expected_size: int, takes_file: bool) -> "_Buffer | _Form":
+    """Something to `write` the body's chunks to, and then to ask for its `body`."""
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type == "application/json":
-        buffer = _Buffer(expected_size)
-        async for chunk in chunks:
-            buffer.append(chunk)
-        return Body(buffer.content)
+        return _Buffer(expected_size)
     if media_type == "multipart/form-data" and takes_file:
-        form = _Form(expected_size)
-        try:
-            parser = form.parser(parse_options_header(content_type)[1].get(b"boundary", b""))
-            async for chunk in chunks:
-                parser.write(chunk)
-        except FormParserError:
-            raise Refusal(f"The multipart body is broken. {_PARTS}", "malformed") from None
-        return form.body()
+        return _Form(expected_size, parse_options_header(content_type)[1].get(b"boundary", b""))
     upload = ", or a file as `multipart/form-data`" if takes_file else ""
     raise Refusal(f"Send the request with `Content-Type: application/json`{upload}.", "unsupported_type")
 
@@ -48,7 +38,7 @@ class _Buffer:
         self._memory = np.empty(expected_size, np.uint8).data
         self._size = 0
 
-    def append(self, data: bytes | memoryview) -> None:
+    def write(self, data: bytes | memoryview) -> None:
         start, end = self._size, self._size + len(data)
         if end > len(self._memory):
             larger = np.empty(2 * end, np.uint8).data
@@ -61,27 +51,36 @@ class _Buffer:
     def content(self) -> memoryview:
         return self._memory[: self._size]
 
+    def body(self) -> Body:
+        return Body(self.content)
+
 
 class _Form:
-    def __init__(self, expected_size: int) -> None:
+    def __init__(self, expected_size: int, boundary: bytes) -> None:
+        if not 0 < len(boundary) <= _LONGEST_BOUNDARY:
+            raise Refusal("The `Content-Type` of a multipart body must name its boundary.", "malformed")
         self._expected_size = expected_size
         self._parts: dict[bytes, _Buffer] = {}
         self._current = _Buffer(0)
         self._headers = bytearray()
         self._complete = False
-
-    def parser(self, boundary: bytes) -> MultipartParser:
-        return MultipartParser(
+        self._parser = MultipartParser(
             boundary,
             {
                 "on_header_begin": lambda: self._headers.extend(b"\n"),
                 "on_header_field": lambda data, start, end: self._headers.extend(data[start:end].lower()),
                 "on_header_value": lambda data, start, end: self._headers.extend(data[start:end]),
                 "on_headers_finished": self._begin_part,
-                "on_part_data": lambda data, start, end: self._current.append(memoryview(data)[start:end]),
+                "on_part_data": lambda data, start, end: self._current.write(memoryview(data)[start:end]),
                 "on_end": lambda: setattr(self, "_complete", True),
             },
         )
+
+    def write(self, chunk: bytes) -> None:
+        try:
+            self._parser.write(chunk)
+        except FormParserError:
+            raise Refusal(f"The multipart body is broken. {_PARTS}", "malformed") from None
 
     def _begin_part(self) -> None:
         disposition = bytes(self._headers).partition(b"\ncontent-disposition")[2].partition(b"\n")[0]

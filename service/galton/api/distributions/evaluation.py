@@ -1,6 +1,6 @@
 """Routes that work from a stated distribution."""
 
-from typing import Annotated
+from typing import Annotated, get_args
 
 from fastapi import APIRouter, Response
 from pydantic import AfterValidator, Field
@@ -48,8 +48,8 @@ class DistributionRequest(Request):
 class EvaluateRequest(DistributionRequest):
     x: Floats | None = None
     """The points at which to evaluate `functions`."""
-    functions: list[Function] = Field(default=["pdf", "cdf", "sf"])
-    """What to compute at each `x`."""
+    functions: list[Function] = Field(default_factory=lambda: list(get_args(Function)[:3]))
+    """What to compute at each `x`. By default `pdf`, `cdf` and `sf`."""
     p: Annotated[Floats, AfterValidator(refusing(_from_zero_to_one))] | None = None
     """Probabilities from 0 to 1, whose quantiles are wanted."""
     upper_tail: bool = False

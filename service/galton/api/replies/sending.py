@@ -16,7 +16,7 @@ STALL_SECONDS = 10
 
 INTERNAL_ERROR = Refusal("This is a bug in Galton. Please report it, with the `X-Request-ID` header.", "internal")
 
-_BLOCK = 2**20
+_BLOCK = 2**21
 
 
 async def start_reply(send: Send, status: int, media_type: str, headers: Iterable[Header]) -> None:
@@ -29,9 +29,10 @@ async def send_pieces(send: Send, pieces: Sequence[Piece], more: bool = False) -
         for piece in pieces:
             for start in range(0, len(piece), _BLOCK):
                 async with asyncio.timeout(STALL_SECONDS):
-                    block = bytes(piece[start : start + _BLOCK])
+                    block = memoryview(piece)[start : start + _BLOCK]
                     await send({"type": "http.response.body", "body": block, "more_body": True})
-                await asyncio.sleep(0)  # a fast reader must not keep the event loop to itself
+                if len(block) > _BLOCK // 16:
+                    await asyncio.sleep(0)  # a fast reader must not keep the event loop to itself
     except TimeoutError:
         raise Cancelled from None
     if not more:

@@ -1,7 +1,6 @@
 """For `dask worker --preload`: loads the kernels before the first task, instead of during it."""
 
-from threadpoolctl import threadpool_limits
-
 from galton.api import montecarlo  # noqa: F401
+from galton.api.serving.machine import tune_process
 
-threadpool_limits(1)  # as in the server, or sums would differ
+tune_process()
