@@ -57,6 +57,8 @@ class Limits:
     """Families x resamples, for goodness-of-fit p-values."""
     reply_cells: int = 50_000_000
     """Draws, samples or predictions in one reply."""
+    roots: int = 200_000
+    """Readings, or their roots, in one inversion."""
     resampled_observations: int = 1_000_000
     """Observations in a distribution fit that asks for `resamples`."""
     term_degree: int = 50

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from galton.api.regression import comparison, glm, linear, nonlinear, penalized, prediction, trees
+from galton.api.regression import comparison, glm, inversion, linear, nonlinear, penalized, prediction, trees
 
 ROUTERS: list[APIRouter] = [
     linear.router,
@@ -11,5 +11,6 @@ ROUTERS: list[APIRouter] = [
     comparison.router,
     nonlinear.router,
     prediction.router,
+    inversion.router,
     trees.router,
 ]

@@ -1,0 +1,1 @@
+"""A fitted curve read backwards: at which x it has a given value."""

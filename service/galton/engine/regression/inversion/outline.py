@@ -1,0 +1,147 @@
+"""A curve as nodes between which it is monotone, so that each root has a bracket of its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from galton.engine.errors import Refusal, quoted
+from galton.engine.limits import LIMITS, require_at_most
+from galton.engine.regression.inversion.section import Section
+from galton.engine.roots import find_root
+from galton.engine.shapes import Floats, Ints, Mask
+
+_NODES = (2**11, 2**14, 2**17, 2**20)
+_NODES_FOR_A_TURN = 32
+_ROUNDING = 16 * np.finfo(float).eps
+_ZOOM, _ZOOMS = np.linspace(0, 1, 65), 9
+# In ranges of the data: closely spaced where an extrapolation may mean something, and then ever wider.
+_OUTWARD = np.concatenate([np.geomspace(1e-4, 100, 400), np.geomspace(110, 1e18, 100)])
+_TO_ZERO = np.concatenate([np.geomspace(1, 1e-12, 300), np.geomspace(1e-13, 1e-300, 40)])
+
+
+@dataclass(frozen=True)
+class Outline:
+    section: Section
+    x: Floats
+    y: Floats
+    """NaN where the curve is undefined."""
+    turns: Floats
+    """Where it turns back."""
+
+    def roots(self, targets: Floats, low: float, high: float) -> tuple[Ints, Floats]:
+        """Every root from `low` to `high`, which are nodes, and the index of its target. Sorted by both."""
+        order = np.argsort(targets)
+        ordered, nodes = targets[order], np.flatnonzero((self.x >= low) & (self.x <= high))
+        x, y = self.x[nodes], self.y[nodes]
+        # A value within rounding of a turn touches the curve there. At the range's ends it counts as inside.
+        slack = np.where(np.isin(x, [*self.turns, low, high]), _ROUNDING * self._heights()[nodes], 0)
+        is_level = np.diff(self.y, prepend=np.nan, append=np.nan) == 0
+        can_touch = ~(is_level[:-1] | is_level[1:])[nodes] | (slack > 0) & np.isin(x, self.turns)
+        touching, touched = _pairs(ordered, np.where(can_touch, y - slack, np.nan), y + slack, closed=True)
+        bottoms, tops = np.minimum((y + slack)[:-1], (y + slack)[1:]), np.maximum((y - slack)[:-1], (y - slack)[1:])
+        crossing, cells = _pairs(ordered, bottoms, tops, closed=False)
+
+        wanted = ordered[crossing]
+        before, after = y[cells] - wanted, y[cells + 1] - wanted
+        found = find_root(
+            lambda at: self.section.values(at) - wanted, x[cells], x[cells + 1], at_low=before, at_high=after
+        )
+        # A pole or a jump changes sign too, but stays far from the target.
+        allowed = 1e-3 * np.minimum(np.abs(before - after), self._heights()[nodes][cells]) + _ROUNDING * np.abs(wanted)
+        is_root = np.abs(self.section.values(found) - wanted) <= allowed
+        owners, roots = (
+            order[np.concatenate([touching, crossing[is_root]])],
+            np.concatenate([x[touched], found[is_root]]),
+        )
+        ranking = np.lexsort((roots, owners))
+        return owners[ranking], roots[ranking]
+
+    def slopes(self, x: Floats) -> Floats:
+        """By central differences over a small part of the nodes' spacing. 0 at a turn."""
+        places = np.searchsorted(self.x, x)
+        reach = (self.x.take(places + 1, mode="clip") - self.x.take(places - 2, mode="clip")) / 200
+        before, after = self.section.values(np.concatenate([x - reach, x + reach])).reshape(2, -1)
+        return np.where(np.isin(x, self.turns), 0, (after - before) / ((x + reach) - (x - reach)))
+
+    def _heights(self) -> Floats:
+        """The size of the curve at each node, or its usual size over the data if that is more."""
+        low, high = self.section.variable.ends
+        sizes = np.abs(self.y[(self.x >= low) & (self.x <= high) & ~np.isnan(self.y)])
+        return np.fmax(np.abs(self.y), np.partition(sizes, 9 * sizes.size // 10)[9 * sizes.size // 10])
+
+
+def _pairs(ordered: Floats, lows: Floats, highs: Floats, *, closed: bool) -> tuple[Ints, Ints]:
+    """Each value with each interval that holds it, as indices."""
+    firsts = np.searchsorted(ordered, lows, "left" if closed else "right")
+    counts = np.maximum(np.searchsorted(ordered, highs, "right" if closed else "left") - firsts, 0)
+    require_at_most(counts.sum(), LIMITS.roots, "roots", "#/y")
+    intervals = np.repeat(np.arange(lows.size), counts)
+    return np.arange(intervals.size) + (firsts - np.cumsum(counts) + counts)[intervals], intervals
+
+
+def outline_of(section: Section, low: float, high: float, marks: tuple[float, ...]) -> Outline:
+    """Finest over the data, and from `low` to `high`. The `marks` are nodes too."""
+    ranges = {section.variable.ends, (low, high)}
+    for count in _NODES:
+        x = np.unique(np.concatenate([marks, *(_nodes(section, *ends, count) for ends in ranges)]))
+        x = x[np.isfinite(x)]
+        y = section.values(x)
+        before, after, signs = _turning(y)
+        if max(np.count_nonzero((x[before] >= a) & (x[after] <= b)) for a, b in ranges) * _NODES_FOR_A_TURN < count:
+            break
+    else:
+        raise Refusal("The curve turns too often to find every root. Give a narrower `search`.", "limit", "#/search")
+    first, last = section.variable.ends
+    if not (~np.isnan(y[1:] + y[:-1]) & (x[1:] >= first) & (x[:-1] <= last)).any():
+        detail = (
+            f"The Model has no curve along {quoted(section.variable.name)}: it is a category, or undefined `at` this."
+        )
+        raise Refusal(detail, pointer="#/variable")
+    turns = _extremes(section, x[before], x[after], signs)
+    if (added := np.concatenate([turns, _edges(section, x, np.isnan(y))])).size:
+        x, places = np.unique(np.concatenate([x, added]), return_index=True)
+        y = np.concatenate([y, section.values(added)])[places]
+    return Outline(section, x, y, turns)
+
+
+def _nodes(section: Section, low: float, high: float, count: int) -> Floats:
+    span = high - low or abs(low) or 1
+    # Uneven steps cannot keep time with a wave.
+    shares = (np.arange(count) + np.sin(np.arange(count) ** 2.0) / 3 + 0.5) / count
+    # A narrow peak has its centre among the parameters.
+    landmarks = [low, high, 0.0, *section.model.estimates[:100]]
+    near_zero = (max(-low, high) * _TO_ZERO[:, None] * [1, -1]).ravel()
+    return np.concatenate([landmarks, low + span * shares, low - span * _OUTWARD, high + span * _OUTWARD, near_zero])
+
+
+def _turning(y: Floats) -> tuple[Ints, Ints, Floats]:
+    """The nodes on either side of each turn, and 1 for a peak or -1 for a trough."""
+    rises = np.diff(y)
+    moving = np.flatnonzero(~(np.abs(rises) <= _ROUNDING * np.abs(y[1:])))
+    signs = np.sign(rises[moving])
+    turns = np.flatnonzero(signs[:-1] * signs[1:] < 0)
+    return moving[turns], moving[turns + 1] + 1, signs[turns]
+
+
+def _extremes(section: Section, low: Floats, high: Floats, signs: Floats) -> Floats:
+    """By zooming in on the best of a few points, which needs no derivative and so suits kinks."""
+    best, rows = low, np.arange(low.size)
+    for _ in range(_ZOOMS if low.size else 0):
+        x = low[:, None] + (high - low)[:, None] * _ZOOM
+        heights = np.fmax(signs[:, None] * section.values(x.ravel()).reshape(x.shape), -np.inf)
+        # The middle of those that tie, since rounding flattens a smooth turn.
+        places = (heights.argmax(axis=1) + _ZOOM.size - 1 - heights[:, ::-1].argmax(axis=1)) // 2
+        low, best, high = (x[rows, np.clip(places + side, 0, _ZOOM.size - 1)] for side in (-1, 0, 1))
+    return best
+
+
+def _edges(section: Section, x: Floats, is_undefined: Mask) -> Floats:
+    """The last points at which the curve is defined, by the same zoom."""
+    cells = np.flatnonzero(is_undefined[:-1] != is_undefined[1:])
+    inner, outer = x[cells + is_undefined[cells]], x[cells + ~is_undefined[cells]]
+    inner, outer = (ends[(inner != 0) & (outer != 0)] for ends in (inner, outer))  # nodes already crowd up to 0
+    for _ in range(_ZOOMS if inner.size else 0):
+        points = inner[:, None] + (outer - inner)[:, None] * _ZOOM
+        places = np.maximum(np.isnan(section.values(points.ravel())).reshape(points.shape).argmax(axis=1), 1)
+        inner, outer = (points[np.arange(inner.size), places + side] for side in (-1, 0))
+    return inner
