@@ -15,6 +15,8 @@ class Limits:
     """Degrees, curves, formulas or depths in a comparison."""
     classes: int = 1_000
     """Classes that a tree or forest tells apart."""
+    convergence_trials: int = 100_000
+    """Trials in a convergence study, over all its sizes."""
     count_in_one_draw: int = 1_000_000
     """Terms in one draw of a `count` input."""
     counted_observations: int = 10**12

@@ -1,5 +1,5 @@
 """The `/montecarlo` routes."""
 
-from galton.api.montecarlo import experiments, resampling, sensitivity, simulation
+from galton.api.montecarlo import convergence, experiments, integration, resampling, sensitivity, simulation
 
-ROUTERS = [simulation.router, sensitivity.router, resampling.router, experiments.router]
+ROUTERS = [area.router for area in (simulation, sensitivity, integration, resampling, experiments, convergence)]

@@ -56,11 +56,12 @@ class Summary(Protocol):
 
 S = TypeVar("S", bound=Summary)
 T = TypeVar("T")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[S]):
-    summary: S
+class Outcome(Generic[T]):
+    summary: T
     n: int
     stopped: Stopped
 

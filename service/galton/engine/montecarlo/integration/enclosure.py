@@ -1,0 +1,66 @@
+"""Interval arithmetic, to prove cheaply that an integrand has no pole or narrow peak to look for."""
+
+import math
+
+import numpy as np
+
+from galton.engine.expressions.operations import COMPARISONS, OPERATIONS
+from galton.engine.montecarlo.integration.integrand import Integrand
+
+Interval = tuple[float, float]
+
+_ANYTHING = (-math.inf, math.inf)
+# An exponential or a step whose argument spans more, or a divisor that varies more, can hide a peak.
+_WIDEST_ARGUMENT, _WIDEST_RATIO, _HIGHEST_POWER = 50, 1e4, 16
+_STEEP = {"atan", "cosh", "erf", "exp", "expm1", "sinh", "tanh"}
+_MONOTONE = {"acos", "asin", "ceil", "floor", "log", "log10", "log1p", "log2", "negative", "round", "sign", "sqrt"}
+
+
+def enclose(integrand: Integrand, gentle: bool) -> Interval:
+    """Bounds on the integrand's values. If it must be `gentle`, they are infinite when any step may be steep."""
+    bounds = dict(zip(integrand.names, zip(integrand.low.tolist(), integrand.high.tolist(), strict=True), strict=True))
+    known: dict[int, Interval] = {}
+    for index, step in integrand.steps.items():
+        arguments = [known[one] for one in step.arguments]
+        if not arguments:
+            known[index] = bounds[str(step.input)] if step.operation == "input" else (step.value, step.value)
+        elif gentle and _is_steep(step.operation, *arguments):
+            return _ANYTHING
+        elif step.operation == "*" and len(set(step.arguments)) == 1:
+            known[index] = _image("*", *2 * [_image("abs", arguments[0])])
+        else:
+            known[index] = _image(step.operation, *arguments)
+    return known[integrand.root]
+
+
+def _is_steep(operation: str, first: Interval, second: Interval = (0, 0), *_: Interval) -> bool:
+    if operation == "/" or (operation == "^" and not 0 <= second[0] <= second[1] <= _HIGHEST_POWER):
+        least, most = _image("abs", second if operation == "/" else first)
+        power = 1 if operation == "/" else _image("abs", second)[1]
+        return not (least > 0 and power * math.log(most / least) <= math.log(_WIDEST_RATIO))
+    return operation in _STEEP and not first[1] - first[0] <= _WIDEST_ARGUMENT
+
+
+def _image(operation: str, *arguments: Interval) -> Interval:
+    function, (low, high) = OPERATIONS[operation], arguments[0]
+    match operation, *arguments[1:]:
+        case ("sin" | "cos",) if math.isfinite(high - low):
+            return -1, 1
+        case "if", first, second:
+            return min(first[0], second[0]), max(first[1], second[1])
+        case "%", (least, most) if least > 0:
+            return 0, most
+        case "/", (least, most) if least <= 0 <= most:
+            return _ANYTHING
+        case "^", _ if low < 0:
+            return _ANYTHING
+        case "<" | "<=" | ">" | ">=" | "+" | "-" | "*" | "/" | "^" | "min" | "max" | "and", other:
+            corners = function(np.array([[low], [high]], float), np.array(other, float))
+        case ("abs" | "cosh",):
+            corners = function(np.array([low, high, min(max(low, 0), high)], float))
+        case (_,) if operation in _STEEP or operation in _MONOTONE:
+            corners = function(np.array([low, high], float))
+        case _:
+            return (0, 1) if operation in COMPARISONS else _ANYTHING
+    values = corners.ravel().tolist()
+    return _ANYTHING if math.isnan(sum(values)) else (min(values), max(values))

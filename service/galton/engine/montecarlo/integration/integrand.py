@@ -1,0 +1,118 @@
+"""The function to integrate, its bounds, and where doubles can be trusted to compute it."""
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import cached_property, partial, reduce
+
+import numpy as np
+
+from galton.engine.errors import Refusal, within
+from galton.engine.expressions import Level, Program, Tape, parse, read
+from galton.engine.expressions.operations import COMPARISONS, Value
+from galton.engine.job import checkpoint
+from galton.engine.shapes import Floats, Matrix, Range
+
+Points = Iterable[Value]
+"""Each variable's values, in order of name. They broadcast against each other."""
+
+STEPWISE = {*COMPARISONS, "and", "ceil", "floor", "month", "round", "sign", "weekday", "year"}
+_PARTIAL_FUNCTIONS = {"^", "acos", "asin", "log", "log10", "log1p", "log2", "sqrt"}
+_EPSILON = 2.0**-52
+_MOST_BLUR = 0.1
+_NAMED_IN_A_MESSAGE = 6
+
+
+class Integrand:
+    """Variables that the expression does not use are set aside: their lengths multiply to `factor`."""
+
+    def __init__(self, text: str, bounds: Mapping[str, Range]) -> None:
+        self.text, self.tape = text, Tape()
+        with within("integrand"):
+            self.root = read(self.tape, parse(text), bounds)
+            self._program = Program(self.tape, [self.root])
+            if any(isinstance(one, Level) for one in self._program.inputs):
+                raise Refusal("The variables of an integral are numbers, and cannot equal quoted text.", "expression")
+        lengths = {name: bounds[name].ends[1] - bounds[name].ends[0] for name in sorted(bounds)}
+        used = set(self._program.inputs)
+        self.names = [name for name in lengths if name in used or lengths[name] == math.inf] or [min(lengths)]
+        self.factor = math.prod(lengths[name] for name in sorted(lengths.keys() - self.names))
+        self.is_empty = 0 in lengths.values()
+        self.low, self.high = np.array([bounds[name].ends for name in self.names]).T
+        self.steps = {index: self.tape.steps[index] for index in self.tape.needed_for(self.root)}
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def volume(self) -> float:
+        return float(np.prod(self.high - self.low))
+
+    @cached_property
+    def is_bounded(self) -> bool:
+        return bool(np.isfinite(self.high - self.low).all())
+
+    @cached_property
+    def has_jumps(self) -> bool:
+        return any(step.operation in STEPWISE or step.operation in ("%", "atan2") for step in self.steps.values())
+
+    def evaluate(self, program: Program, points: Points) -> list[Floats]:
+        """Any steps of the tape, each with one value for every point."""
+        checkpoint()
+        inputs = dict(zip(self.names, points, strict=True))
+        shape = np.broadcast_shapes(*{np.shape(values) for values in inputs.values()})
+        return [one if np.shape(one) == shape else np.broadcast_to(one, shape) for one in program(inputs)]
+
+    def __call__(self, points: Points) -> Floats:
+        return self.evaluate(self._program, points)[0]
+
+    def finite(self, points: Matrix) -> Floats:
+        """The values, with 0 right on a pole and where a step overflows. The survey accounts for both."""
+        values = self(points)
+        if math.isfinite(values.sum()):
+            return values
+        self._require_defined(points[:, np.isnan(values)])
+        return np.where(np.isfinite(values), values, 0.0)
+
+    def sizes(self, points: Points) -> Floats:
+        """The absolute values, or NaN where overflow or rounding error decides them."""
+        values, jiggled, divisor = self.evaluate(self._with_rounding_errors, points)
+        sizes = np.abs(values)
+        overflowed = (sizes == np.inf) | ((sizes == 0) & (divisor == np.inf))
+        return np.where((np.abs(jiggled - values) <= _MOST_BLUR * sizes) & ~overflowed, sizes, np.nan)
+
+    def contains(self, points: Matrix) -> Floats:
+        return ((points.T >= self.low) & (points.T <= self.high)).all(axis=-1).T
+
+    def place(self, point: Iterable[float]) -> str:
+        named = [f"{name} = {value:.6g}" for name, value in zip(self.names, point, strict=True)]
+        return ", ".join(named[:_NAMED_IN_A_MESSAGE]) + (", …" if len(named) > _NAMED_IN_A_MESSAGE else "")
+
+    @cached_property
+    def _with_rounding_errors(self) -> Program:
+        """The value, the value when every step errs by a few last digits, and the largest divisor."""
+        tape, jiggled, exact = self.tape, {}, set()
+        for index, step in self.steps.items():
+            again = tape.apply(step.operation, *(jiggled[one] for one in step.arguments)) if step.arguments else index
+            if step.operation in STEPWISE or (step.operation != "input" and exact.issuperset(step.arguments)):
+                exact.add(index)
+            error = 0 if index in exact else (-1) ** index * (2 + index**2 % 13) * _EPSILON
+            jiggled[index] = tape.apply("*", again, tape.number(1 + error))
+        steps = self.steps.values()
+        divisors = [
+            tape.apply("abs", step.arguments[step.operation == "/"]) for step in steps if step.operation in "/^"
+        ]
+        largest = reduce(partial(tape.apply, "max"), divisors, tape.number(0))
+        return Program(tape, [self.root, jiggled[self.root], largest])
+
+    def _require_defined(self, points: Matrix) -> None:
+        """Refuse a function outside its domain, unless the point is within rounding of a bound."""
+        margin = 16 * _EPSILON * np.abs(points.T)
+        points = points[:, ((points.T - margin > self.low) & (points.T + margin < self.high)).all(axis=1)]
+        for index, step in self.steps.items():
+            if step.operation in _PARTIAL_FUNCTIONS:
+                value, *arguments = self.evaluate(Program(self.tape, [index, *step.arguments]), points)
+                if (outside := np.isnan(value) & np.isfinite(arguments).all(axis=0)).any():
+                    detail = f"`{step.operation}` is undefined at {self.place(points[:, outside.argmax()])}."
+                    advice = "Narrow the bounds, or write `if(condition, value, 0)`."
+                    raise Refusal(f"{detail} {advice}", "not_finite", "#/integrand")

@@ -1,0 +1,86 @@
+"""Making a method ready for an integrand."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from galton.engine.errors import Refusal
+from galton.engine.estimate import Estimate
+from galton.engine.job import reserve
+from galton.engine.montecarlo.driver import Goal, Outcome
+from galton.engine.montecarlo.integration.channels import Mixture, Product
+from galton.engine.montecarlo.integration.darts import Darts, no_box
+from galton.engine.montecarlo.integration.enclosure import enclose
+from galton.engine.montecarlo.integration.integrand import Integrand
+from galton.engine.montecarlo.integration.peaks import MOST_DIMENSIONS_IN_DETAIL
+from galton.engine.montecarlo.integration.riemann import Riemann
+from galton.engine.montecarlo.integration.sampling import Sampling
+from galton.engine.montecarlo.integration.survey import survey
+from galton.engine.streams import Stream
+
+UsedMethod = Literal["sobol", "mean", "hit_or_miss", "adaptive", "riemann"]
+Method = Literal["auto", UsedMethod]
+
+_PILOT_DRAWS = 512
+_MOST_PEAK_TO_MEAN = 128
+_BYTES_PER_VARIABLE = 2**19
+
+
+@dataclass(frozen=True)
+class Plan:
+    integrand: Integrand
+    method: UsedMethod
+    run: Callable[[Goal], Outcome[Estimate]]
+    reference: Sampling | None = None
+    """What to check the method against, where it could miss a peak."""
+
+
+def make_plan(integrand: Integrand, method: Method, seed: int) -> Plan:
+    if method in ("hit_or_miss", "riemann") and not integrand.is_bounded:
+        raise Refusal(f'`{method}` needs finite bounds. Use `method: "auto"`.', pointer="#/method")
+    used = "sobol" if method == "auto" else method
+    reserve(_BYTES_PER_VARIABLE * min(integrand.dimensions + 8, 512), "the points of the integral")
+    if integrand.is_empty:
+        return Plan(integrand, used, _nothing)
+    if method != "adaptive" and (plain := _even_if_gentle(integrand, seed)):
+        return Plan(integrand, used, _runner(used, plain, plain, seed))
+    if enclose(integrand, gentle=False) == (0, 0):
+        return Plan(integrand, used, _nothing)
+    found = survey(integrand, seed)
+    best = Sampling(found.mixture, unseen=found.unseen, heaviest=found.heaviest)
+    if method in ("auto", "adaptive"):
+        return Plan(integrand, "adaptive", best)
+    if method == "hit_or_miss" and found.has_pole:
+        raise no_box()
+    plain = Sampling(Mixture(integrand, [found.plain]), unseen=found.unseen)
+    return Plan(integrand, used, _runner(used, plain, best, seed), reference=best)
+
+
+def _nothing(goal: Goal) -> Outcome[Estimate]:
+    return Outcome(Estimate(0.0, 0.0, 0.0, 0.0), 0, "precision" if goal.precision else "n")
+
+
+def _even_if_gentle(integrand: Integrand, seed: int) -> Sampling | None:
+    """Evenly spread points, if they are sure to see all that there is of the integrand."""
+    low, high = enclose(integrand, gentle=integrand.dimensions <= MOST_DIMENSIONS_IN_DETAIL)
+    if not (integrand.is_bounded and 0 < max(-low, high) < np.inf):
+        return None
+    uniform = Product(integrand, [None] * integrand.dimensions)
+    values = integrand.finite(uniform.sample(Stream(seed, "pilot"), _PILOT_DRAWS))
+    if max(-low, high) > _MOST_PEAK_TO_MEAN * np.abs(values).mean():
+        return None
+    return Sampling(Mixture(integrand, [uniform]), span=(high - low) * integrand.volume)
+
+
+def _runner(method: UsedMethod, plain: Sampling, best: Sampling, seed: int) -> Callable[[Goal], Outcome[Estimate]]:
+    random = replace(plain.mixture, method="random")
+    match method:
+        case "mean":
+            return replace(plain, mixture=random)
+        case "riemann":
+            return Riemann(random.integrand, best)
+        case "hit_or_miss":
+            return Darts(random).around_points_of(best.mixture, seed)
+    return plain

@@ -1,0 +1,113 @@
+"""Looking an integrand over before sampling it: its peaks, poles and tails, and a mixture that covers them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import permutations
+
+import numpy as np
+
+from galton.engine.limits import require_at_most
+from galton.engine.montecarlo.integration.anchors import Axis
+from galton.engine.montecarlo.integration.channels import Channel, Mixture, Product
+from galton.engine.montecarlo.integration.density import Density
+from galton.engine.montecarlo.integration.integrand import Integrand
+from galton.engine.montecarlo.integration.lines import profile_along, require_finite_on_plane
+from galton.engine.montecarlo.integration.peaks import MOST_DIMENSIONS_IN_DETAIL, Climber, Peak
+from galton.engine.montecarlo.integration.shells import channel_around
+from galton.engine.montecarlo.integration.terms import terms_of
+from galton.engine.montecarlo.integration.tuning import Pilot, mixture_of
+from galton.engine.shapes import Floats, Matrix
+from galton.engine.streams import Stream
+
+_STARTS, _LINES = 64, 8
+_CHANNELS_OF_A_TERM, _MOST_PEAKS = 6, 500
+_PILOT_DRAWS, _LEARNING_DRAWS = 2**11, 2**14
+_SPLITS_BY_ROUND = (0, 0, 3, 3, 3)
+_FAIR_EFFICIENCY, _GOOD_EFFICIENCY = 0.5, 0.75
+_MOST_PLANES = 12
+
+Middle = tuple[float, float]
+"""A variable's centre and width."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    mixture: Mixture
+    plain: Product
+    """Uniform wherever the bounds are finite."""
+    unseen: float
+    """The share of the absolute integral that lies where doubles do not resolve the integrand."""
+    heaviest: float
+    """The greatest weight at peaks that were kept out of the mixture, to test it."""
+    has_pole: bool
+
+
+def survey(integrand: Integrand, seed: int) -> Survey:
+    """Refuses an integral that diverges."""
+    stream = Stream(seed, "survey")
+    axes = [Axis(integrand, index) for index in range(integrand.dimensions)]
+    middles: list[Middle] = [(0, 1)] * len(axes)
+    starts = _broad(axes, middles).sample(stream, _STARTS)
+    peaks, witnesses = _peaks(integrand, starts)
+    shells = [channel_around(integrand, peak, stream) for peak in peaks]
+    radials = [radial for radial, _ in shells if radial]
+    if peaks:
+        middles = list(zip(peaks[0].centre, np.abs(peaks[0].frame).max(axis=1), strict=True))
+
+    bases = starts[:, :1]
+    if len(axes) > 1:
+        pilot = Pilot.of(mixture_of(integrand, [_broad(axes, middles), *radials]), stream, _PILOT_DRAWS)
+        bases = pilot.typical_points(stream, _LINES) if pilot.weights.size else starts[:, :_LINES]
+    profiles = [profile_along(axis, bases) for axis in axes]
+    middles = [one.density.middle() if one.density else rough for one, rough in zip(profiles, middles, strict=True)]
+    broad = _broad(axes, middles)
+    fitted = [profile.density or other for profile, other in zip(profiles, broad.densities, strict=True)]
+
+    channels = [broad, Product(integrand, fitted), *radials]
+    mixture, efficiency = Pilot.of(mixture_of(integrand, channels), stream, 2 * _PILOT_DRAWS).tuned()
+    if efficiency < _GOOD_EFFICIENCY and 1 < len(axes) <= MOST_DIMENSIONS_IN_DETAIL:
+        for outer, inner in list(permutations(range(len(axes)), 2))[:_MOST_PLANES]:
+            require_finite_on_plane(axes[outer], axes[inner], bases[:, 0], sum(np.abs(middles[outer])))
+        mixture = _learned(mixture, channels, stream)
+    return Survey(
+        mixture,
+        Product(integrand, [other and one for one, other in zip(fitted, broad.densities, strict=True)]),
+        unseen=sum(profile.unseen for profile in profiles) + sum(share for _, share in shells),
+        heaviest=np.abs(mixture.weights(np.array(witnesses).T)).max() if witnesses else 0,
+        has_pole=any(profile.has_pole for profile in profiles),
+    )
+
+
+def _peaks(integrand: Integrand, starts: Matrix) -> tuple[list[Peak], list[Floats]]:
+    """The peaks that get a channel, and the places of some others if a term has many, as on a curved ridge."""
+    peaks, witnesses = list[Peak](), list[Floats]()
+    for term in terms_of(integrand):
+        if integrand.dimensions > 1 or term.value != integrand.root:  # a line's own search finds a lone term's peaks
+            found = Climber(integrand, term).peaks(starts)
+            peaks += found[:_CHANNELS_OF_A_TERM]
+            witnesses += [peak.centre for peak in found[_CHANNELS_OF_A_TERM:] if not peak.is_pole]
+            require_at_most(len(peaks), _MOST_PEAKS, "peaks", "#/integrand")
+    return peaks, witnesses
+
+
+def _broad(axes: Sequence[Axis], middles: Sequence[Middle]) -> Product:
+    """Uniform between finite bounds, and otherwise with long tails."""
+    densities = [
+        None if math.isfinite(axis.high - axis.low) else Density.long_tailed(axis.low, axis.high, *middle)
+        for axis, middle in zip(axes, middles, strict=True)
+    ]
+    return Product(axes[0].integrand, densities)
+
+
+def _learned(mixture: Mixture, channels: Sequence[Channel], stream: Stream) -> Mixture:
+    """Add channels fitted to ever better pilots, for a shape that neither lines nor shells describe."""
+    pilot = Pilot.of(mixture, stream, _LEARNING_DRAWS)
+    for splits in _SPLITS_BY_ROUND:
+        fitted = pilot.fitted_channels(splits)
+        shares = np.append(np.full(len(channels), 1 + len(fitted)), np.full(len(fitted), 2 * len(channels)))
+        pilot = Pilot.of(mixture_of(mixture.integrand, [*channels, *fitted], shares), stream, _LEARNING_DRAWS)
+        mixture, efficiency = pilot.tuned()
+        if efficiency > _FAIR_EFFICIENCY:
+            break
+    return mixture
