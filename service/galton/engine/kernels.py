@@ -77,8 +77,3 @@ def bare_kernel(function: F) -> F:
 def helper(function: F) -> F:
     """A function for kernels to call. It is compiled as a part of them."""
     return cast(F, numba.njit(nogil=True, error_model="numpy", forceinline=True)(function))
-
-
-def slicing_helper(function: F) -> F:
-    """A helper that returns a slice, which a `bare_kernel` can only take from one that is pasted into it."""
-    return cast(F, numba.njit(inline="always")(function))

@@ -43,10 +43,10 @@ class Limits:
     """Levels of a `by` or `strata` column."""
     inputs: int = 1_000
     """Inputs of a simulation, or dimensions of an integral."""
-    mixture_components: int = 1_000
-    """Components of a mixture, those of inner mixtures included."""
     levels_by_classes: int = 5_000_000
     """Levels of a tree's predictor, times the classes of its response."""
+    mixture_components: int = 1_000
+    """Components of a mixture, those of inner mixtures included."""
     mixture_depth: int = 4
     """Mixtures inside mixtures."""
     outputs: int = 200

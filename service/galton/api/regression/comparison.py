@@ -10,8 +10,11 @@ from galton.api.regression.requests import FitRequest, FoldCount
 from galton.api.route import compute
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.comparison.contenders import of_degrees, of_formulas
+from galton.engine.regression.comparison.depths import compare_depths
 from galton.engine.regression.comparison.results import Comparison, Criterion
 from galton.engine.regression.comparison.scoring import compare
+from galton.engine.regression.formula import read_formula
+from galton.engine.regression.trees.problem import pose
 
 router = APIRouter(prefix="/regression", tags=["regression"])
 
@@ -27,6 +30,10 @@ class CompareRequest(FitRequest):
     """Polynomials in `x`."""
     formulas: list[str] = Field(default=[], max_length=LIMITS.candidates)
     """Formulas as `/regression/linear` takes them, all with one response."""
+    depths: list[Annotated[int, *whole(0)]] = Field(default_factory=list, max_length=LIMITS.candidates)
+    """Trees of `formula`, each grown to at most this depth. They are compared among themselves, by `cv`."""
+    formula: str | None = None
+    """The formula of the trees, for `depths`."""
     x: str = "x"
     """The predictor's column, for `degrees` and `curves`."""
     y: str = "y"
@@ -42,7 +49,11 @@ class CompareRequest(FitRequest):
 
     @model_validator(mode="after")
     def _check_candidates(self) -> Self:
-        if not self.count:
+        if bool(self.depths) != (self.formula is not None):
+            raise ValueError("`depths` and `formula` go together; other candidates are listed in `formulas`")
+        if self.depths and (self.count or self.criterion not in (None, "cv")):
+            raise ValueError("`depths` are compared with each other alone, and by the criterion `cv`")
+        if not (self.count or self.depths):
             raise ValueError("give the candidates as `degrees`, `curves` or `formulas`, or as `depths` of a tree")
         return self
 
@@ -51,6 +62,10 @@ class CompareRequest(FitRequest):
 def compare_models(request: CompareRequest) -> Comparison:
     """Score several models on the same rows, and return the best."""
     table = request.data
+    if request.formula is not None:
+        require_at_most(min(request.folds, table.n), LIMITS.fold_fits, "folds", "#/folds")
+        problem = pose(read_formula(request.formula, table), table)
+        return compare_depths(problem, request.depths, request.wanted, folds=request.folds, seed=request.seed)
     require_at_most(
         request.count * min(request.folds, table.n), LIMITS.fold_fits, "fits (candidates times folds)", "#/folds"
     )

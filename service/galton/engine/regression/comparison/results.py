@@ -1,7 +1,7 @@
 """The scores of each candidate, and the choice among them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -26,7 +26,7 @@ class Candidate(Described):
     label: str
     """Its degree, curve, formula or depth."""
     parameters: int | None = None
-    """The coefficients that it estimates."""
+    """The coefficients that it estimates, or the leaves of a tree."""
     rss: Number = math.nan
     """The sum of squared residuals on the rows that it was fitted to."""
     r_squared: Number = math.nan
@@ -39,16 +39,22 @@ class Candidate(Described):
     """The root of its mean squared error on held-out rows."""
     coefficient_norm: Number = math.nan
     """The Euclidean norm of its coefficients, without the intercept."""
+    accuracy: float | None = None
+    """For a category: the share of the rows that it was fitted to which it gets right."""
+    cv_accuracy: float | None = None
+    """For a category: the same share of held-out rows."""
     error: Failure | None = None
     """Why it could not be fitted, if it could not."""
     fitted_model: Unsent[PredictiveModel | None] = None
+    refit: Unsent[Callable[[], PredictiveModel] | None] = None
+    """Makes the Model, where scoring did not need one."""
     exact: Unsent[bool] = False
     """Whether it goes through every point with rows to spare, which makes its likelihood infinite."""
 
     def score(self, criterion: Criterion) -> float:
         """Lower is better, and NaN takes no part."""
         if criterion == "cv":
-            return self.cv_rmse
+            return self.cv_rmse if self.cv_accuracy is None else -self.cv_accuracy
         return -math.inf if self.exact else getattr(self, criterion)
 
 
@@ -68,7 +74,9 @@ class Comparison(BaseFit):
 
     def main_table(self) -> Columns:
         columns = columns_of(self.candidates)
-        shown = {name: values for name, values in columns.items() if name not in ("error", "fitted_model", "exact")}
+        hidden = ["error", "fitted_model", "refit", "exact"]
+        hidden += ["accuracy", "cv_accuracy"] * (self.candidates[0].accuracy is None)
+        shown = {name: values for name, values in columns.items() if name not in hidden}
         return {**shown, "best": [place == self.best for place in range(len(self.candidates))]}
 
 
@@ -76,7 +84,7 @@ def conclude(
     candidates: list[Candidate], criterion: Criterion, table: Table, y: Floats, wanted: Wanted, *, folds: int, seed: int
 ) -> Comparison:
     best = _best(candidates, criterion)
-    model = candidates[best].fitted_model
+    model = refit() if (refit := candidates[best].refit) else candidates[best].fitted_model
     assert model is not None
     fields = base_fields(model, table, wanted)
     if (

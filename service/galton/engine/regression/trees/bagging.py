@@ -7,10 +7,11 @@ import numpy as np
 
 from galton.engine.job import checkpoint
 from galton.engine.regression.trees.grower import Grower, Tree
+from galton.engine.regression.trees.kernels.layout import Walkers
 from galton.engine.regression.trees.problem import Problem
-from galton.engine.regression.trees.voting import Indices, all_rows, find_leaves
+from galton.engine.regression.trees.voting import Indices, find_leaves, first_rows
 from galton.engine.run import run, slices
-from galton.engine.shapes import Floats, Matrix
+from galton.engine.shapes import Floats
 from galton.engine.streams import Stream
 
 _CELLS_IN_A_CHUNK = 2**18
@@ -31,6 +32,7 @@ class Member:
 
 @dataclass(frozen=True)
 class Bagging:
+    problem: Problem
     grower: Grower
     trees: int
     rows: Indices
@@ -38,9 +40,9 @@ class Bagging:
     draws: int
     seed: int
     label: str
-    asked: Sequence[Matrix] = ()
-    shuffled: Problem | None = None
-    """What to measure each tree against, for permutation importance."""
+    asked: Sequence[Walkers] = ()
+    shuffles: bool = False
+    """Whether to measure permutation importance."""
 
     def __iter__(self) -> Iterator[Member]:
         # `asked` has no say in the chunks: it must not change the trees.
@@ -54,25 +56,26 @@ class Bagging:
         members = []
         for _ in range(part.start, part.stop):
             tree = self.grower.grow(self.rows[generator.integers(self.rows.size, size=self.draws)], stream)
-            out_of_bag = find_leaves(tree.linked, self.grower.data.x, tree.left_out)
-            leaves = [find_leaves(tree.linked, x, all_rows(x)) for x in self.asked]
-            losses = self.shuffled and _shuffling_losses(self.shuffled, tree, shuffler)
+            out_of_bag = find_leaves(tree.linked, self.problem.walkers, tree.left_out)
+            leaves = [find_leaves(tree.linked, walkers, first_rows(len(walkers.x))) for walkers in self.asked]
+            losses = _shuffling_losses(self.problem, tree, shuffler) if self.shuffles else None
             members.append(Member(tree, out_of_bag, leaves, losses))
         return members
 
 
 def _shuffling_losses(problem: Problem, tree: Tree, generator: np.random.Generator) -> Floats:
     """How much the tree's loss on its left-out rows rises when each feature is shuffled among them (Breiman, 2001)."""
-    x, rises = problem.data.x.take(tree.left_out, axis=1), np.zeros(len(problem.data.x))
-    rows, shuffle = all_rows(x), generator.permutation(tree.left_out.size)
+    x, rises = problem.walkers.x[tree.left_out], np.zeros(len(problem.data.x))
+    walkers, rows, shuffle = problem.walkers._replace(x=x), first_rows(len(x)), generator.permutation(len(x))
 
     def loss() -> float:
-        return float(problem.losses(tree.left_out, tree.predict(x, rows)).sum())
+        return float(problem.losses(tree.left_out, tree.predict(walkers, rows)).sum())
 
     unshuffled = loss()
     for feature in np.flatnonzero(np.bincount(tree.growth.questions // 2)[1:]):
         checkpoint()
-        intact, x[feature] = x[feature].copy(), x[feature, shuffle]
+        intact = x[:, feature].copy()
+        x[:, feature] = intact[shuffle]
         rises[feature] = loss() - unshuffled
-        x[feature] = intact
+        x[:, feature] = intact
     return rises

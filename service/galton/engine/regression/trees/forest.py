@@ -16,7 +16,7 @@ from galton.engine.regression.trees.model import ForestModel
 from galton.engine.regression.trees.problem import Problem, Stopping
 from galton.engine.regression.trees.results import TreesFit, by_feature, shares_of_gain
 from galton.engine.regression.trees.storage import Nodes, StoredTrees, require_room_in_a_body
-from galton.engine.regression.trees.voting import Ballot, all_rows
+from galton.engine.regression.trees.voting import Ballot, first_rows, walkers_of
 from galton.engine.results import Columns, Described, warn, with_warnings
 from galton.engine.shapes import Matrix, Number, Unsent
 
@@ -75,10 +75,11 @@ class _Harvest:
 
     def __init__(self, bagging: Bagging, keep_trees: bool) -> None:
         data = bagging.grower.data
-        self.out_of_bag, *self.asked = (Ballot(x.shape[1], data.criterion.classes) for x in (data.x, *bagging.asked))
+        self.out_of_bag = Ballot(data.y.size, data.criterion.classes)
+        self.asked = [Ballot(len(walkers.x), data.criterion.classes) for walkers in bagging.asked]
         self.gains, self.shuffling_losses = np.zeros((2, len(data.x)))
         self.kept: list[Nodes] = []
-        every_row, stored_bytes = [all_rows(x) for x in bagging.asked], 0.0
+        every_row, stored_bytes = [first_rows(len(walkers.x)) for walkers in bagging.asked], 0.0
         for done, member in enumerate(bagging, 1):
             tree = member.tree
             self.out_of_bag.add(tree.linked, tree.left_out, member.out_of_bag)
@@ -101,20 +102,20 @@ def fit_forest(problem: Problem, stopping: Stopping, planting: Planting, wanted:
     data, outline, n, new = problem.data, problem.outline, problem.table.n, wanted.predict
     max_features = _feature_count(planting.max_features or ("sqrt" if outline.classes else "third"), len(data.x))
     stopping = replace(stopping, min_leaf=stopping.min_leaf or (1 if outline.classes else 5))
-    asked = ([outline.read(new)] if new else []) + [data.x] * wanted.residuals
+    asked = ([walkers_of(outline.read(new), data.levels)] if new else []) + [problem.walkers] * wanted.residuals
     grower = Grower(data, problem.settings(stopping, max_features, effort=1))
-    shuffled = problem if planting.importance == "permutation" else None
-    bagging = Bagging(grower, planting.trees, all_rows(data.x), n, planting.seed, "forest", asked, shuffled)
+    shuffles = planting.importance == "permutation"
+    bagging = Bagging(problem, grower, planting.trees, first_rows(n), n, planting.seed, "forest", asked, shuffles)
     harvest = _Harvest(bagging, wanted.model)
 
     out_of_bag, times_left_out = harvest.out_of_bag.means(), int(harvest.out_of_bag.voters.sum())
     if not outline.classes and (new or wanted.model):
-        outline = outline.model_copy(update={"errors": learn_errors(data, out_of_bag[:, 0], planting.seed)})
+        outline = outline.model_copy(update={"errors": learn_errors(problem, out_of_bag[:, 0], planting.seed)})
     model = ForestModel.of(outline, StoredTrees.of(Nodes.joined(harvest.kept))) if wanted.model else outline
     fields = base_fields(model, problem.table, replace(wanted, predict=None))
     if new:
         votes = harvest.asked[0].means()
-        fields["predictions"] = with_warnings(lambda: model.predictions(new, asked[0], votes, wanted.confidence))
+        fields["predictions"] = with_warnings(lambda: model.predictions(new, asked[0].x.T, votes, wanted.confidence))
     if wanted.residuals:
         fields |= problem.residual_fields(harvest.asked[-1].means())
     return ForestFit(
@@ -122,7 +123,7 @@ def fit_forest(problem: Problem, stopping: Stopping, planting: Planting, wanted:
         in_bag_fraction=1 - times_left_out / (n * planting.trees),
         importances=(
             by_feature(problem, problem.unscaled_squares(harvest.shuffling_losses / times_left_out))
-            if shuffled
+            if shuffles
             else shares_of_gain(problem, harvest.gains)
         ),
         importance=planting.importance,
@@ -155,5 +156,4 @@ def _score(problem: Problem, votes: Matrix) -> OutOfBag:
         rows = [dict(zip(classes, row, strict=True)) for row in counts.tolist()]
         return OutOfBag(n, accuracy=float(counts.trace() / n), confusion=dict(zip(classes, rows, strict=True)))
     squares, variation = np.square(y - votes[:, 0]).sum(), np.square(y - y.sum() / n).sum()
-    rmse = np.ldexp(np.sqrt(squares / n), problem.outline.exponent)
-    return OutOfBag(n, rmse=float(rmse), r_squared=float(1 - squares / variation))
+    return OutOfBag(n, rmse=problem.rmse(squares / n), r_squared=float(1 - squares / variation))

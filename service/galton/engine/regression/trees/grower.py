@@ -20,10 +20,11 @@ from galton.engine.regression.trees.kernels.layout import (
     Settings,
     Tally,
     Training,
+    Walkers,
 )
 from galton.engine.regression.trees.storage import Nodes
 from galton.engine.regression.trees.voting import Indices, find_leaves
-from galton.engine.shapes import Floats, Matrix
+from galton.engine.shapes import Floats
 from galton.engine.streams import Stream
 
 _CELLS_BETWEEN_CHECKPOINTS = 2 * 10**7
@@ -42,9 +43,9 @@ class Tree:
     def nodes(self) -> Nodes:
         return Nodes(self.growth.questions, self.growth.numbers, self.growth.lists, 1)
 
-    def predict(self, x: Matrix, rows: Indices) -> Floats:
+    def predict(self, walkers: Walkers, rows: Indices) -> Floats:
         """The mean or the commonest class in the leaf of each of these rows."""
-        return self.growth.predictions[find_leaves(self.linked, x, rows)[rows]]
+        return self.growth.predictions[find_leaves(self.linked, walkers, rows)[rows]]
 
 
 class Grower(threading.local):
@@ -61,7 +62,14 @@ class Grower(threading.local):
         size = (4 * p + 32) * n + 8 * levels * (slots + 5) + _BYTES_PER_NODE * self._most_nodes(n)
         reserve(size, "growing a tree")
         return Scratch(
-            Rows(np.empty((p + 1, n + 1), np.uint32), np.empty(n, np.uint8), np.empty(n), np.empty(n, np.uint8)),
+            Rows(
+                np.empty((p, n + 1), np.uint32),
+                np.empty(n, np.uint32),
+                np.empty(n, np.uint8),
+                np.empty(n),
+                np.empty(n, np.uint8),
+                np.empty(1, np.int64),
+            ),
             Tally(*np.zeros((2, slots), np.int64), *np.zeros((3, slots))),
             Levels(
                 np.empty((levels, slots)), np.empty(levels), *np.empty((3, levels), int), *np.empty((2, levels), bool)

@@ -7,6 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from galton.engine.job import reserve
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.prediction import Predictions, PredictiveModel
 from galton.engine.regression.trees.features import Feature, stacked
@@ -76,6 +77,7 @@ class Outline(PredictiveModel):
     def read(self, table: Table) -> Matrix:
         cells = table.n * (1 + len(self.classes) if self.classes else 6)
         require_at_most(cells, LIMITS.reply_cells, "cells of predictions", f"#/{table.field}")
+        reserve(8 * table.n * (len(self.features) + 8), "the predictions")
         return stacked([feature.code(table) for feature in self.features])
 
     def predictions(self, table: Table, x: Matrix, votes: Matrix, confidence: float) -> Predictions:

@@ -11,12 +11,12 @@ from galton.engine.job import checkpoint, reserve
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.formula import Formula
 from galton.engine.regression.trees.features import Feature, observe, stacked
-from galton.engine.regression.trees.kernels.layout import Criterion, Settings, Training
+from galton.engine.regression.trees.kernels.layout import MISSING, Criterion, Settings, Training, Walkers
 from galton.engine.regression.trees.model import Outline
-from galton.engine.regression.trees.voting import Indices
+from galton.engine.regression.trees.voting import Indices, walkers_of
 from galton.engine.results import warn
 from galton.engine.run import run, slices
-from galton.engine.shapes import Floats, Matrix
+from galton.engine.shapes import Floats, Ints, Matrix
 from galton.engine.table import Column, Table
 
 CriterionName = Literal["gini", "entropy", "squared_error"]
@@ -43,6 +43,7 @@ class Problem:
     """The response in its own units, or the codes of its classes."""
     outline: Outline
     data: Training
+    walkers: Walkers
 
     def settings(self, stopping: Stopping, max_features: int, effort: int) -> Settings:
         min_gain = float(np.ldexp(stopping.min_gain, -2 * self.outline.exponent))
@@ -53,6 +54,9 @@ class Problem:
         """Impurities, gains or losses in the response's own units."""
         unscaled = np.ldexp(values, 2 * self.outline.exponent)
         return np.where((unscaled == 0) & (values != 0), np.nan, unscaled)
+
+    def rmse(self, mean_loss: Floats) -> float:
+        return float(np.ldexp(np.sqrt(mean_loss), self.outline.exponent))
 
     def losses(self, rows: Indices, predicted: Floats) -> Floats:
         """Squared errors in the grower's units, or 1 for each wrong class."""
@@ -80,7 +84,8 @@ def pose(formula: Formula, table: Table, criterion: CriterionName | None = None,
     classes = list(response.levels) or None
     outline = Outline(response=formula.response, features=features, classes=classes, offset=offset, exponent=exponent)
     scoring = _criterion(len(response.levels), criterion == "entropy", table.n)
-    return Problem(table, y, outline, Training(x, _sorted(x), outline.levels, np.ldexp(y - offset, -exponent), scoring))
+    data = _training(x, outline.levels, np.ldexp(y - offset, -exponent), scoring)
+    return Problem(table, y, outline, data, walkers_of(x, outline.levels))
 
 
 def _with_response(formula: Formula, table: Table) -> Table:
@@ -131,12 +136,18 @@ def _criterion(classes: int, entropy: bool, n: int) -> Criterion:
     return Criterion(classes, entropy, counts * (np.log2(np.maximum(counts, 1)) if entropy else counts))
 
 
-def _sorted(x: Matrix) -> Indices:
-    reserve(4 * x.size + 64 * x.shape[1], "sorting the predictors")
-    order = np.empty(x.shape, np.uint32)
+def _training(x: Matrix, levels: Ints, y: Floats, criterion: Criterion) -> Training:
+    p, n = x.shape
+    reserve((12 * p + 100) * n, "sorting the predictors")
+    order, longest_tie, has_missing = np.empty((p, n), np.uint32), np.ones(p, np.int64), np.empty(p, bool)
 
     def sort(part: slice) -> None:
-        order[part] = np.argsort(x[part])
+        for feature in range(part.start, part.stop):
+            order[feature] = rows = x[feature].argsort()
+            values = x[feature].take(rows)
+            has_missing[feature] = values[-1] == MISSING
+            if not (changes := values[1:] != values[:-1]).all():
+                longest_tie[feature] = np.diff(np.flatnonzero(np.concatenate([[True], changes, [True]]))).max()
 
-    list(run(sort, slices(len(x), 1 + _CELLS_SORTED_AT_ONCE // x.shape[1])))
-    return order
+    list(run(sort, slices(p, 1 + _CELLS_SORTED_AT_ONCE // n)))
+    return Training(x, order, levels, longest_tie, has_missing, y, criterion)

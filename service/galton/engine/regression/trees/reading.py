@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from galton.engine.errors import listed, quoted
 from galton.engine.job import checkpoint, reserve
 from galton.engine.regression.trees.grower import Tree
-from galton.engine.regression.trees.kernels.layout import LARGEST, LEAF, MISSING
+from galton.engine.regression.trees.kernels.layout import LARGEST, LEAF, RIGHT
 from galton.engine.regression.trees.problem import Problem
 from galton.engine.results import Described, records
 from galton.engine.run import slices
@@ -69,7 +69,7 @@ class Reading:
         self.splits = np.flatnonzero(tree.growth.questions != LEAF)
         asked, self.missing_go_left = np.divmod(tree.growth.questions[self.splits].astype(np.intp), 2)
         self.features = asked - 1
-        self.values, self.rights = tree.linked.values[self.splits], tree.linked.rights[self.splits]
+        self.values, self.rights = tree.linked.values[self.splits], tree.linked.links[self.splits, RIGHT]
         self.is_set = self.outline.levels[self.features] > 0
         self.names = _objects([feature.name for feature in self.outline.features])[self.features]
 
@@ -135,8 +135,7 @@ class Reading:
         words[0, self.is_set, 1], words[1, self.is_set, 1] = " in ", " not in "
         words[:, self.is_set, 2] = _objects([f"({listed(levels, _LEVELS_IN_A_RULE)})" for levels in self._sets])
 
-        data = self.problem.data
-        has_gaps = (data.x[np.arange(len(data.x)), data.order[:, -1]] == MISSING)[self.features]
+        has_gaps = self.problem.data.has_missing[self.features]
         words[:, :, 3] = ""
         words[1 - self.missing_go_left[has_gaps], has_gaps, 3] = " or missing"
         words[:, ~self.is_set & (self.values == LARGEST), 1:] = [

@@ -48,7 +48,7 @@ class Nodes:
     def linked(self, levels: Ints, classes: int) -> Linked:
         size, roots = self.questions.size, np.empty(self.trees, np.int64)
         questions, lists = (one.astype(np.uint32, copy=False) for one in (self.questions, self.lists))
-        linked = Linked(questions, np.empty(size), np.empty(size, np.uint32), lists, roots, levels, classes)
+        linked = Linked(questions, np.empty(size), np.empty((size, 3), np.uint32), lists, roots, levels, classes)
         if not link(linked, self.numbers):
             raise ValueError("its nodes do not make up its trees")
         return linked
@@ -99,6 +99,6 @@ class StoredTrees(Record):
         if self.numbers.type != "float64" or "float64" in (self.questions.type, self.lists.type):
             raise ValueError("an array is of the wrong type")
         questions, numbers, lists = (sum(map(len, one.base64)) for one in (self.questions, self.numbers, self.lists))
-        reserve(13 * questions + numbers + 4 * lists, "the Model's trees")
+        reserve(19 * questions + numbers + 4 * lists, "the Model's trees")
         nodes = Nodes(self.questions.array(), self.numbers.array(), self.lists.array(), self.count)
         return nodes.linked(levels, classes)

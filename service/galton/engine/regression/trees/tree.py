@@ -1,6 +1,5 @@
 """A single decision tree."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 
@@ -14,7 +13,7 @@ from galton.engine.regression.trees.problem import Problem, Stopping
 from galton.engine.regression.trees.reading import Reading, TreeNode
 from galton.engine.regression.trees.results import TreesFit, by_feature, shares_of_gain
 from galton.engine.regression.trees.storage import StoredTrees, require_room_in_a_body
-from galton.engine.regression.trees.voting import all_rows, mean_votes
+from galton.engine.regression.trees.voting import first_rows, mean_votes
 from galton.engine.results import Columns, Described, warn
 from galton.engine.shapes import Floats, Number
 
@@ -55,31 +54,33 @@ def tree_grower(problem: Problem, stopping: Stopping) -> Grower:
     return Grower(problem.data, problem.settings(stopping, len(problem.data.x), _EFFORT))
 
 
-def tree_model(problem: Problem, tree: Tree) -> TreeModel:
-    return TreeModel.of(problem.outline, StoredTrees.of(tree.nodes.narrowed()))
+def tree_model(problem: Problem, tree: Tree, wanted: Wanted) -> TreeModel:
+    nodes = tree.nodes.narrowed()
+    if wanted.model:
+        require_room_in_a_body(nodes.stored_bytes)
+    return TreeModel.of(problem.outline, StoredTrees.of(nodes))
 
 
 def fit_tree(problem: Problem, stopping: Stopping, wanted: Wanted) -> TreeFit:
-    x, rows = problem.data.x, all_rows(problem.data.x)
+    x, rows = problem.data.x, first_rows(problem.table.n)
     tree = tree_grower(problem, stopping).grow(rows)
-    if wanted.model:
-        require_room_in_a_body(tree.nodes.narrowed().stored_bytes)
+    model = tree_model(problem, tree, wanted)
     if (depth := int(tree.growth.depths.max())) > DEEP:
         warn("approximate", f"Below depth {DEEP}, splits that leave an eighth of the rows on each side came first.")
     gains = by_feature(problem, problem.unscaled_squares(_root_gains(tree)))
     ranking = np.argsort(-_root_gains(tree), kind="stable").tolist()
     root_splits = [RootSplit(*pair) for pair in gains.items()]
-    mean_loss = float(problem.losses(rows, tree.predict(x, rows)).mean())
+    mean_loss = problem.losses(rows, tree.predict(problem.walkers, rows)).mean()
     reading = Reading(problem, tree)
     return TreeFit(
         depth=depth,
-        accuracy=1 - mean_loss if problem.outline.classes else None,
-        rmse=None if problem.outline.classes else float(np.ldexp(math.sqrt(mean_loss), problem.outline.exponent)),
+        accuracy=float(1 - mean_loss) if problem.outline.classes else None,
+        rmse=None if problem.outline.classes else problem.rmse(mean_loss),
         root_splits=[root_splits[place] for place in ranking],
         importances=shares_of_gain(problem, tree.growth.total_gains),
         rules=reading.rules(),
         nodes=reading.nodes(),
-        **base_fields(tree_model(problem, tree), problem.table, wanted),
+        **base_fields(model, problem.table, wanted),
         **(problem.residual_fields(mean_votes(tree.linked, x)) if wanted.residuals else {}),
     )
 

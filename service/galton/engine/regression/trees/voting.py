@@ -4,30 +4,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from galton.engine.job import checkpoint, reserve
-from galton.engine.regression.trees.kernels.layout import Linked, Walk
+from galton.engine.regression.trees.kernels.layout import MISSING, Linked, Walkers
 from galton.engine.regression.trees.kernels.walking import add_votes, descend, poll
 from galton.engine.run import run, slices
-from galton.engine.shapes import Matrix
+from galton.engine.shapes import Ints, Matrix
 
 Indices = NDArray[np.uint32]
 
-_ROWS_AT_ONCE = (2**10, 2**15)
+_ROWS_ABREAST = 128
+_ROWS_AT_ONCE = 2048
 _WALKS_BETWEEN_CHECKPOINTS = 2**20
 
 
-def all_rows(x: Matrix) -> Indices:
-    return np.arange(x.shape[1], dtype=np.uint32)
+def first_rows(n: int) -> Indices:
+    return np.arange(n, dtype=np.uint32)
 
 
-def _walk(rows: Indices, leaves: Indices) -> Walk:
-    return Walk(rows, np.empty((2, rows.size), np.uint32), np.empty((rows.size, 3), np.int64), leaves)
+def walkers_of(x: Matrix, levels: Ints) -> Walkers:
+    return Walkers(x.T.copy(), bool(not levels.any() and x.max() < MISSING))
 
 
-def find_leaves(tree: Linked, x: Matrix, rows: Indices) -> Indices:
-    """The leaf that each row of `x` reaches. Only the entries of `rows` are filled in."""
-    walk = _walk(rows, np.empty(x.shape[1], np.uint32))
-    descend(tree, 0, x, walk)
-    return walk.leaves
+def _abreast() -> Indices:
+    return np.empty((2, _ROWS_ABREAST), np.uint32)
+
+
+def find_leaves(tree: Linked, walkers: Walkers, rows: Indices) -> Indices:
+    """The leaf that each walker reaches. Only the entries of `rows` are filled in."""
+    leaves = np.empty(len(walkers.x), np.uint32)
+    descend(tree, 0, walkers, rows, leaves, _abreast())
+    return leaves
 
 
 class Ballot:
@@ -48,14 +53,14 @@ class Ballot:
 
 def mean_votes(trees: Linked, x: Matrix) -> Matrix:
     """Each row's votes are added in the order of the trees, so it does not matter how the rows are shared out."""
-    n = x.shape[1]
-    ballot, leaves = Ballot(n, trees.classes), np.empty(n, np.uint32)
+    ballot = Ballot(x.shape[1], trees.classes)
 
     def poll_rows(part: slice) -> None:
-        walk = _walk(np.arange(part.start, part.stop, dtype=np.uint32), leaves)
-        for some in slices(trees.roots.size, _WALKS_BETWEEN_CHECKPOINTS // walk.rows.size):
+        walkers, rows = walkers_of(x[:, part], trees.levels), first_rows(part.stop - part.start)
+        sums, voters, leaves = ballot.sums[part], ballot.voters[part], np.empty_like(rows)
+        for some in slices(trees.roots.size, _WALKS_BETWEEN_CHECKPOINTS // rows.size):
             checkpoint()
-            poll(trees, trees.roots[some], x, walk, ballot.sums, ballot.voters)
+            poll(trees, trees.roots[some], walkers, rows, leaves, _abreast(), sums, voters)
 
-    list(run(poll_rows, slices(n, int(np.clip(n // 4 + 1, *_ROWS_AT_ONCE)))))
+    list(run(poll_rows, slices(x.shape[1], _ROWS_AT_ONCE)))
     return ballot.means()

@@ -20,7 +20,7 @@ from galton.engine.regression.trees.kernels.layout import (
     Tally,
     Training,
 )
-from galton.engine.regression.trees.kernels.questions import best_question, sorted_rows
+from galton.engine.regression.trees.kernels.questions import best_question
 from galton.engine.regression.trees.kernels.sets import list_levels
 from galton.engine.regression.trees.kernels.thresholds import threshold_of
 
@@ -44,13 +44,16 @@ def plant(order: In2[np.uint32], drawn: In[np.uint32], rows: Rows) -> int:
 
 
 @helper
-def _deal(goes_left: In[np.uint8], members: In[np.uint32], dealt: Out[np.uint32], left_size: int) -> None:
-    left, right = np.uint64(0), np.uint64(left_size)
+def _deal(members: Out[np.uint32], rows: Rows) -> None:
+    """Move the rows that go right behind the others. Each is written to both sides: a branch would be a coin toss."""
+    lefts = np.uint64(0)
     for index in range(members.size):
         row = members[index]
-        is_left = np.uint64(goes_left[row])
-        dealt[right ^ ((left ^ right) & -is_left)] = row  # a branch here would be a coin toss
-        left, right = left + is_left, right + np.uint64(1) - is_left
+        members[lefts] = rows.spare[np.uint64(index) - lefts] = row
+        lefts += rows.goes_left[row]
+    rights = members[lefts:]
+    for index in range(rights.size):
+        rights[index] = rows.spare[index]
 
 
 @helper
@@ -94,8 +97,9 @@ def grow_further(
     longest_list = 1 + max(scratch.levels.order.size, 2 * data.criterion.classes)
     while pending and budget > 0 and not 0 < uniforms.size <= 2 * features and lists + longest_list <= tree.lists.size:
         pending -= 1
-        start, stop, depth = span = stack[pending, 0], stack[pending, 1], stack[pending, 2]
-        members, size = sorted_rows(rows, 0, span), stop - start
+        start, stop, depth = stack[pending, 0], stack[pending, 1], stack[pending, 2]
+        span, size = slice(start, stop), stop - start
+        members = rows.orders[0, span]
         if data.criterion.classes:
             node = summarize_classes(data.y, data.criterion, rows, scratch.tally, members)
         else:
@@ -120,7 +124,7 @@ def grow_further(
                 tree.numbers[numbers], numbers = node.prediction, numbers + 1
             continue
 
-        column, members = data.x[feature], sorted_rows(rows, feature, span)
+        column, members = data.x[feature], rows.orders[feature, span]
         left_size, missing_go_left = _settle_sides(column, members, data.levels[feature] > 0, rows, node.weight)
         tree.questions[nodes - 1] = 2 * (feature + 1) + missing_go_left
         tree.total_gains[feature] += node.weight * gain if gain > node.tie else 0
@@ -131,7 +135,7 @@ def grow_further(
 
         are_leaves = depth + 1 == settings.max_depth or max(left_size, size - left_size) < 2 * settings.min_leaf
         for other in range(1 if are_leaves else features):
-            _deal(rows.goes_left, sorted_rows(rows, other, span), sorted_rows(rows, other - 1, span), left_size)
+            _deal(rows.orders[other, span], rows)
         stack[pending, 0], stack[pending, 1], stack[pending, 2] = start + left_size, stop, depth + 1
         stack[pending + 1, 0], stack[pending + 1, 1], stack[pending + 1, 2] = start, start + left_size, depth + 1
         pending += 2

@@ -12,6 +12,7 @@ import numpy as np
 from galton.engine.kernels import In, In2, Out, Out2
 
 LEAF = 0
+LEFT, RIGHT, FEATURE = range(3)
 MISSING = np.inf
 """Stands for a missing predictor, so that it sorts last and ties with itself."""
 LARGEST = float(np.finfo(float).max)
@@ -35,6 +36,9 @@ class Training(NamedTuple):
     """For each feature, the rows sorted by it."""
     levels: In[np.int64]
     """How many levels each feature has: 0 for a number."""
+    longest_tie: In[np.int64]
+    """The most rows that share a value of each feature. With `has_missing`, it saves looking into `x`, which is slow."""
+    has_missing: In[np.bool_]
     y: In[np.float64]
     """Scaled numbers, or the codes of classes."""
     criterion: Criterion
@@ -53,12 +57,15 @@ class Rows(NamedTuple):
     """The rows of the tree being grown."""
 
     orders: Out2[np.uint32]
-    """`Training.order` for the rows in use, with each node's rows side by side, and one free line."""
+    """`Training.order` for the rows in use, with each node's rows side by side."""
+    spare: Out[np.uint32]
     weights: Out[np.uint8]
     """How often each row was drawn."""
     targets: Out[np.float64]
     """In the current node: a row's weight times its distance from the mean, or the slot of its class."""
     goes_left: Out[np.uint8]
+    cut: Out[np.int64]
+    """How many sorted rows go left. In a variable, the compiler would update it without a branch, at thrice the cost."""
 
 
 class Summary(NamedTuple):
@@ -135,7 +142,8 @@ class Linked(NamedTuple):
     questions: In[np.uint32]
     values: Out[np.float64]
     """Each node's number, or where its list starts."""
-    rights: Out[np.uint32]
+    links: Out2[np.uint32]
+    """Each node's `LEFT` and `RIGHT` child and its `FEATURE`. A leaf leads to itself."""
     lists: In[np.uint32]
     roots: Out[np.int64]
     levels: In[np.int64]
@@ -143,13 +151,10 @@ class Linked(NamedTuple):
     classes: int
 
 
-class Walk(NamedTuple):
-    """Rows on their way down a tree."""
+class Walkers(NamedTuple):
+    """Rows to send down trees."""
 
-    rows: In[np.uint32]
-    lines: Out2[np.uint32]
-    """Two lines, which take turns to hold the rows, with each node's side by side."""
-    pending: Out2[np.int64]
-    """A stack of the nodes yet to be visited, where their rows stop, and in which line."""
-    leaves: Out[np.uint32]
-    """Where each row of the whole table ends up."""
+    x: In2[np.float64]
+    """Unlike `Training.x`, it has each row's values side by side."""
+    are_plain: bool
+    """Whether every value is a number that is not missing."""

@@ -2,22 +2,10 @@
 
 import numpy as np
 
-from galton.engine.kernels import In, Out, helper, slicing_helper
-from galton.engine.regression.trees.kernels.layout import MISSING, NO_GAIN, Rows, Scratch, Settings, Summary, Training
+from galton.engine.kernels import In, Out, helper
+from galton.engine.regression.trees.kernels.layout import MISSING, NO_GAIN, Scratch, Settings, Summary, Training
 from galton.engine.regression.trees.kernels.sets import choose_levels, send_chosen_left, tally_levels
 from galton.engine.regression.trees.kernels.thresholds import cut_classes, cut_numbers, put_missing_first
-
-_FREE = -1
-
-Span = tuple[int, int, int]
-"""Where a node's rows start and stop, and its depth."""
-
-
-@slicing_helper
-def sorted_rows(rows: Rows, feature: int, span: Span) -> Out[np.uint32]:
-    """A node's rows, sorted by a feature. At each depth every feature moves up a line, the first into the free one."""
-    start, stop, depth = span
-    return rows.orders[(feature - depth) % len(rows.orders), start:stop]
 
 
 @helper
@@ -26,7 +14,7 @@ def best_question(
     settings: Settings,
     scratch: Scratch,
     node: Summary,
-    span: Span,
+    span: slice,
     min_leaf: int,
     uniforms: In[np.float64],
     gains: Out[np.float64],
@@ -43,8 +31,8 @@ def best_question(
             drawn = tried + int(uniforms[tried] * (features.size - tried))
             features[tried], features[drawn] = features[drawn], features[tried]
         feature, tried = features[tried], tried + 1
-        column, members = data.x[feature], sorted_rows(rows, feature, span)
-        if column[members[0]] == column[members[-1]]:
+        column, members = data.x[feature], rows.orders[feature, span]
+        if members.size <= data.longest_tie[feature] and column[members[0]] == column[members[-1]]:
             continue
         gain = NO_GAIN if gains.size else best
         if data.levels[feature]:
@@ -54,18 +42,19 @@ def best_question(
                 winner, best = feature, gain
                 send_chosen_left(levels, count, members, rows.goes_left)
         else:
-            for missing_go_left in range(2 if column[members[-1]] == MISSING else 1):
+            ties = column[: column.size if data.longest_tie[feature] > 1 else 0]
+            for missing_go_left in range(2 if data.has_missing[feature] and column[members[-1]] == MISSING else 1):
                 if missing_go_left:
-                    put_missing_first(column, members, sorted_rows(rows, _FREE, span))
-                    members = sorted_rows(rows, _FREE, span)
+                    put_missing_first(column, members, rows.spare)
+                    members = rows.spare[: members.size]
                 if data.criterion.classes:
-                    gain, cut = cut_classes(column, members, data.criterion, rows, tally, node, min_leaf, gain)
+                    gain = cut_classes(ties, members, data.criterion, rows, tally, node, min_leaf, gain)
                 else:
-                    gain, cut = cut_numbers(column, members, rows, node, min_leaf, gain)
+                    gain = cut_numbers(ties, members, rows, node, min_leaf, gain)
                 if gain > best + node.tie:
                     winner, best = feature, gain
                     for index in range(members.size):
-                        rows.goes_left[members[index]] = index < cut
+                        rows.goes_left[members[index]] = index < rows.cut[0]
         if gains.size:
             gains[feature] = gain
     return winner, best, tried

@@ -10,20 +10,26 @@ from galton.engine.regression.trees.kernels.layout import LARGEST, MISSING, Crit
 
 
 @helper
+def _can_part(column: In[np.float64], row: int, next_row: int) -> bool:
+    """`column` is empty if it has no ties."""
+    return column.size == 0 or column[row] != column[next_row]
+
+
+@helper
 def cut_numbers(
     column: In[np.float64], members: In[np.uint32], rows: Rows, node: Summary, min_leaf: int, best: float
-) -> tuple[float, int]:
-    """The best gain and how many of the `members` then go left, or `best` and 0 if no cut gains more."""
-    weight, total, cut, bar = 0.0, 0.0, 0, best + node.tie
+) -> float:
+    """The best gain, whose place is left in `rows.cut`, or `best` if no cut gains more."""
+    weight, total, bar = 0.0, 0.0, best + node.tie
     for index in range(members.size - min_leaf):
         row = members[index]
         weight += rows.weights[row]
         total += rows.targets[row]
         balance = weight * (node.weight - weight)
-        if total * total > bar * balance and index + 1 >= min_leaf and column[row] != column[members[index + 1]]:
-            best, cut = total * total / balance, index + 1
+        if total * total > bar * balance and index + 1 >= min_leaf and _can_part(column, row, members[index + 1]):
+            best, rows.cut[0] = total * total / balance, index + 1
             bar = best + node.tie
-    return best, cut
+    return best
 
 
 @helper
@@ -36,9 +42,9 @@ def cut_classes(
     node: Summary,
     min_leaf: int,
     best: float,
-) -> tuple[float, int]:
+) -> float:
     """As `cut_numbers`. A row changes the count of one class, so the time does not grow with the classes."""
-    purities, weight, left_purity, right_purity, cut = criterion.purities, 0, 0.0, 0.0, 0
+    purities, weight, left_purity, right_purity = criterion.purities, 0, 0.0, 0.0
     for slot in range(node.slots):
         tally.left[slot] = 0
         right_purity += purities[int(tally.whole[slot])]
@@ -51,9 +57,9 @@ def cut_classes(
         left_purity += purities[left + count] - purities[left]
         right_purity += purities[right - count] - purities[right]
         gain = class_gain(criterion, node, weight, left_purity, right_purity)
-        if gain > best + node.tie and index + 1 >= min_leaf and column[row] != column[members[index + 1]]:
-            best, cut = gain, index + 1
-    return best, cut
+        if gain > best + node.tie and index + 1 >= min_leaf and _can_part(column, row, members[index + 1]):
+            best, rows.cut[0] = gain, index + 1
+    return best
 
 
 @helper

@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from galton.engine.kernels import In, In2, Out, Out2, bare_kernel, helper, slicing_helper
-from galton.engine.regression.trees.kernels.layout import LEAF, MISSING, Linked, Walk
+from galton.engine.kernels import In, Out, Out2, bare_kernel, helper
+from galton.engine.regression.trees.kernels.layout import FEATURE, LEAF, LEFT, MISSING, RIGHT, Linked, Walkers
+
+_STEPS_BETWEEN_COUNTS = 3
 
 
-@slicing_helper
-def _list_of(trees: Linked, node: int) -> In[np.uint32]:
+@helper
+def _list_of(trees: Linked, node: int) -> slice:
     start = int(trees.values[node])
-    return trees.lists[start + 1 : start + 1 + int(trees.lists[start])]
+    return slice(start + 1, start + 1 + int(trees.lists[start]))
 
 
 @helper
@@ -26,11 +28,11 @@ def _is_sound_list(items: In[np.uint32], is_leaf: bool, limit: int) -> bool:
 
 @bare_kernel
 def link(trees: Linked, numbers: In[np.float64]) -> bool:
-    """Fill in `values`, `rights` and `roots`, and say whether the trees are sound. Nothing is trusted here.
+    """Fill in `values`, `links` and `roots`, and say whether the trees are sound. Nothing is trusted here.
 
-    Since no index is stored, there can be no cycle. The nodes that wait for a right child are chained by `rights`.
+    Since no index is stored, there can be no cycle. The nodes that wait for a right child are chained by that link.
     """
-    none = trees.questions.size
+    links, none = trees.links, trees.questions.size
     waiting, roots, used_numbers, used_lists, follows_leaf = none, 0, 0, 0, True
     for node in range(trees.questions.size):
         question = int(trees.questions[node])
@@ -40,12 +42,15 @@ def link(trees: Linked, numbers: In[np.float64]) -> bool:
                 return False
             trees.roots[roots], roots = node, roots + 1
         elif follows_leaf:
-            parent, waiting = waiting, int(trees.rights[waiting])
-            trees.rights[parent] = node
-        if not is_leaf:
-            if not 0 <= feature < trees.levels.size:
-                return False
-            trees.rights[node], waiting = waiting, node
+            parent, waiting = waiting, int(links[waiting, RIGHT])
+            links[parent, RIGHT] = node
+        if is_leaf:
+            links[node, LEFT], links[node, RIGHT], links[node, FEATURE] = node, node, 0
+        elif 0 <= feature < trees.levels.size:
+            links[node, LEFT], links[node, RIGHT], links[node, FEATURE] = node + 1, waiting, feature
+            waiting = node
+        else:
+            return False
         follows_leaf = is_leaf
 
         if limit := trees.classes if is_leaf else trees.levels[feature]:
@@ -53,7 +58,7 @@ def link(trees: Linked, numbers: In[np.float64]) -> bool:
                 return False
             trees.values[node] = used_lists
             used_lists += 1 + int(trees.lists[used_lists])
-            if not _is_sound_list(_list_of(trees, node), is_leaf, limit):
+            if not _is_sound_list(trees.lists[_list_of(trees, node)], is_leaf, limit):
                 return False
         elif used_numbers < numbers.size and np.isfinite(numbers[used_numbers]):
             trees.values[node], used_numbers = numbers[used_numbers], used_numbers + 1
@@ -73,41 +78,38 @@ def _is_among(levels: In[np.uint32], code: float) -> bool:
 
 
 @helper
-def _part(trees: Linked, node: int, x: In2[np.float64], members: In[np.uint32], parted: Out[np.uint32]) -> int:
-    """Put the rows that go left at the front of `parted`, and count them."""
-    feature, missing_go_left = int(trees.questions[node]) // 2 - 1, trees.questions[node] % 2 == 1
-    column, threshold = x[feature], trees.values[node]
-    left, right = np.uint64(0), np.uint64(members.size - 1)
-    for index in range(members.size):
-        row = members[index]
-        is_left = _is_among(_list_of(trees, node), column[row]) if trees.levels[feature] else column[row] <= threshold
-        step = np.uint64(is_left | (missing_go_left & (column[row] == MISSING)))
-        parted[left] = parted[right] = row
-        left, right = left + step, right + step - np.uint64(1)
-    return int(np.int64(left))
+def _child(trees: Linked, node: np.uint32, walkers: Walkers, row: np.uint32) -> np.uint32:
+    feature = trees.links[node, FEATURE]
+    value = walkers.x[row, feature]
+    goes_right = value > trees.values[node]
+    if not walkers.are_plain:
+        if value == MISSING:
+            goes_right = trees.questions[node] % 2 == 0
+        elif trees.levels[feature] and trees.questions[node] != LEAF:
+            goes_right = not _is_among(trees.lists[_list_of(trees, node)], value)
+    return trees.links[node, np.uint64(goes_right)]
 
 
 @bare_kernel
-def descend(trees: Linked, root: int, x: In2[np.float64], walk: Walk) -> None:
-    """Send the rows down a tree together, so that each question is read once."""
-    lines, stack = walk.lines, walk.pending
-    for index, row in enumerate(walk.rows):
-        lines[0, index] = row
-    node, start, stop, line, pending = root, 0, walk.rows.size, 0, 0
-    while True:
-        while trees.questions[node] != LEAF:
-            middle = start + _part(trees, node, x, lines[line, start:stop], lines[1 - line, start:stop])
-            line = 1 - line
-            if start < middle < stop:
-                stack[pending, 0], stack[pending, 1], stack[pending, 2] = trees.rights[node], stop, line
-                pending += 1
-            node, stop = (node + 1, middle) if middle > start else (int(trees.rights[node]), stop)
-        for row in lines[line, start:stop]:
-            walk.leaves[row] = node
-        if not pending:
-            return
-        pending, start = pending - 1, stop
-        node, stop, line = stack[pending, 0], stack[pending, 1], stack[pending, 2]
+def descend(
+    trees: Linked, root: int, walkers: Walkers, rows: In[np.uint32], leaves: Out[np.uint32], abreast: Out2[np.uint32]
+) -> None:
+    """Find the leaf of each row. Many step down `abreast`, so that none waits for memory alone."""
+    moving, nodes = abreast[0], abreast[1]
+    for start in range(0, rows.size, moving.size):
+        count = min(moving.size, rows.size - start)
+        for index in range(count):
+            moving[index], nodes[index] = rows[start + index], root
+        while count:
+            for _ in range(_STEPS_BETWEEN_COUNTS):
+                for index in range(count):
+                    nodes[index] = _child(trees, nodes[index], walkers, moving[index])
+            kept = np.uint64(0)
+            for index in range(count):
+                row, node = moving[index], nodes[index]
+                moving[kept], nodes[kept], leaves[row] = row, node, node
+                kept += np.uint64(trees.links[node, LEFT] != node)
+            count = np.int64(kept)
 
 
 @bare_kernel
@@ -118,7 +120,7 @@ def add_votes(
     for row in rows:
         voters[row] += 1
         if trees.classes:
-            counts, weight = _list_of(trees, leaves[row]), 0.0
+            counts, weight = trees.lists[_list_of(trees, leaves[row])], 0.0
             for index in range(0, counts.size, 2):
                 weight += counts[index + 1]
             for index in range(0, counts.size, 2):
@@ -129,8 +131,15 @@ def add_votes(
 
 @bare_kernel
 def poll(
-    trees: Linked, roots: In[np.int64], x: In2[np.float64], walk: Walk, votes: Out2[np.float64], voters: Out[np.uint32]
+    trees: Linked,
+    roots: In[np.int64],
+    walkers: Walkers,
+    rows: In[np.uint32],
+    leaves: Out[np.uint32],
+    abreast: Out2[np.uint32],
+    votes: Out2[np.float64],
+    voters: Out[np.uint32],
 ) -> None:
     for root in roots:
-        descend(trees, root, x, walk)
-        add_votes(trees, walk.rows, walk.leaves, votes, voters)
+        descend(trees, root, walkers, rows, leaves, abreast)
+        add_votes(trees, rows, leaves, votes, voters)
