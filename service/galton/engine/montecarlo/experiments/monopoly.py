@@ -12,7 +12,6 @@ from galton.engine.estimate import Estimate, critical_value, proportion
 from galton.engine.kernels import In, In2, Out, Out2, kernel
 from galton.engine.montecarlo.driver import Goal, Stopped, accumulate
 from galton.engine.montecarlo.experiments import board
-from galton.engine.montecarlo.experiments.chance import words
 from galton.engine.results import Columns, Result, columns_of
 from galton.engine.shapes import Ints
 from galton.engine.streams import Stream
@@ -85,8 +84,7 @@ def _play(dice_sides: int, seed: int, draws: range) -> Ints:
     visits = np.zeros((_TOKENS, len(after_cards)), np.int64)
     for rolls in (UNCOUNTED_ROLLS * _TOKENS, len(draws)):
         visits[:] = 0
-        for block in words(stream, rolls):
-            _roll(block, after_dice, after_cards, states, visits)
+        _roll(stream.bits(rolls), after_dice, after_cards, states, visits)
     return visits.reshape(_TOKENS, -1, board.SQUARES).sum(axis=1)
 
 

@@ -9,7 +9,6 @@ from galton.engine.errors import Refusal
 from galton.engine.estimate import Estimate, proportion
 from galton.engine.kernels import In, kernel
 from galton.engine.montecarlo.driver import Goal, Stopped, accumulate
-from galton.engine.montecarlo.experiments.chance import words
 from galton.engine.results import Columns, Described, Result, columns_of
 from galton.engine.shapes import Ints
 from galton.engine.streams import Stream
@@ -73,22 +72,21 @@ def play_monty_hall(doors: int, opened: int, goal: Goal) -> MontyHall:
 
 
 def _play(doors: int, others: int, seed: int, draws: range) -> Ints:
-    games = words(Stream(seed, "monty-hall", draws.start), len(draws))
-    stay, switch = map(sum, zip(*(_wins(block, doors, others) for block in games), strict=True))
-    return np.array([stay, switch, len(draws)])
+    games = Stream(seed, "monty-hall", draws.start).bits(len(draws))
+    return np.array([*_wins(games, doors, others), len(draws)])
 
 
 @kernel
-def _wins(games: In[np.uint64], doors: np.uint64, others: np.uint64) -> tuple[int, int]:
+def _wins(games: In[np.uint64], doors: int, others: int) -> tuple[int, int]:
     """A word is read as a fraction. Its first digit, in base `doors`, is the car's door; the player has door 0.
 
     The host never shows the car, so if the player missed it, it is behind one of the `others` still closed.
     The next digit is the one of those that the player switches to, counted from the car's.
     """
-    stay = switch = 0
+    base, stay, switch = np.uint64(doors), 0, 0
     for index in range(games.size):
-        picked_car = games[index] <= _LARGEST_WORD // doors
-        switched_to_car = games[index] * doors <= _LARGEST_WORD // others
+        picked_car = games[index] <= _LARGEST_WORD // base
+        switched_to_car = games[index] * base <= _LARGEST_WORD // np.uint64(others)
         stay += picked_car
         switch += switched_to_car & ~picked_car
     return stay, switch

@@ -9,7 +9,6 @@ import numpy as np
 from galton.engine.estimate import Estimate, proportion
 from galton.engine.kernels import In, kernel
 from galton.engine.montecarlo.driver import Goal, Stopped, accumulate
-from galton.engine.montecarlo.experiments.chance import words
 from galton.engine.results import Columns, Result, columns_of
 from galton.engine.shapes import Ints, Matrix
 from galton.engine.streams import Stream
@@ -50,7 +49,7 @@ def _pi(tally: Ints, confidence: float) -> Estimate:
 
 
 def _throw(seed: int, draws: range) -> Ints:
-    return np.array([sum(map(_hits, words(Stream(seed, "pi", draws.start), len(draws)))), len(draws)])
+    return np.array([_hits(Stream(seed, "pi", draws.start).bits(len(draws))), len(draws)])
 
 
 @kernel

@@ -3,11 +3,14 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Protocol
 
 import numpy as np
-from scipy import special
 
+from galton.engine.distributions.distribution import Member
+from galton.engine.distributions.families import FAMILIES
+from galton.engine.distributions.sampling import sampler
 from galton.engine.montecarlo.integration.density import Density
 from galton.engine.montecarlo.integration.integrand import Integrand
 from galton.engine.montecarlo.points import Method, Source, source
@@ -15,7 +18,8 @@ from galton.engine.montecarlo.sobol import REPLICATES
 from galton.engine.shapes import Floats, Matrix
 from galton.engine.streams import Stream
 
-_LARGEST_BLOCK, _VALUES_IN_A_BLOCK = 2**15, 2**22
+_LARGEST_BLOCK, _VALUES_IN_A_BLOCK = 2**17, 2**21
+_NORMAL = Member(FAMILIES["normal"], (0.0, 1.0))
 
 
 class Channel(Protocol):
@@ -39,7 +43,8 @@ class Product:
                 row[:] = density.quantile(shares)
             else:
                 np.multiply(shares, self.integrand.high[axis] - low, out=row)
-                row += low
+                if low:
+                    row += low
 
     def sample(self, stream: Stream, n: int) -> Matrix:
         points = np.empty((len(self.densities), n))
@@ -64,7 +69,7 @@ class Radial:
 
     def draw(self, sources: Sequence[Source], out: Matrix) -> None:
         distances = self.distance.quantile(sources[0].uniforms(out.shape[1]))
-        shares = np.array([one.uniforms(out.shape[1]) for one in sources[1:]])
+        shares = [one.uniforms(out.shape[1]) for one in sources[1:]]
         np.add(self.centre[:, None], self.frame @ (directions(shares, self.inward) * distances), out=out)
 
     def density(self, points: Matrix) -> Floats:
@@ -75,12 +80,13 @@ class Radial:
         return np.fmax(self.distance(distances) * np.exp((1 - dimensions) * np.log(distances) - log_scale), 0)
 
 
-def directions(shares: Matrix, inward: Floats) -> Matrix:
+def directions(shares: Sequence[Floats], inward: Floats) -> Matrix:
     """Unit vectors, spread evenly over the part of the sphere that faces `inward`."""
-    normals = special.ndtri(
-        np.where(inward[:, None] == 0, shares, 0.5 + inward[:, None] * shares / 2).clip(max=1 - 1e-16)
-    )
-    return normals / np.sqrt(np.einsum("ij,ij->j", normals, normals))
+    normal = sampler(_NORMAL, _LARGEST_BLOCK)
+    sides = zip(shares, inward.tolist(), strict=True)
+    normals = np.array([-side * normal(row / 2) if side else normal(row) for row, side in sides])
+    normals /= np.sqrt(np.einsum("ij,ij->j", normals, normals))
+    return normals
 
 
 @dataclass(frozen=True)
@@ -104,30 +110,34 @@ class Mixture:
     def blocks(self, seed: int, draws: range) -> Iterator[Matrix]:
         """The points of these draws."""
         dimensions, total = self.integrand.dimensions, sum(self.slots)
-        size = max(self.least_draws, 64, min(_LARGEST_BLOCK, _VALUES_IN_A_BLOCK >> dimensions.bit_length()))
-        sources = [
-            [source(self.method, seed, f"axis {axis}", axis, draws.start * slots // total) for axis in range(count)]
-            for slots, count in zip(
-                self.slots, (dimensions + isinstance(one, Radial) for one in self.channels), strict=True
-            )
-        ]
+        size = max(self.least_draws, min(_LARGEST_BLOCK, _VALUES_IN_A_BLOCK >> dimensions.bit_length()))
+        sources = [self._sources(one, seed, draws.start * slots // total) for one, slots in self._parts]
         for start in range(0, len(draws), size):
-            points, first = np.empty((dimensions, min(size, len(draws) - start))), 0
-            for channel, slots, own in zip(self.channels, self.slots, sources, strict=True):
-                channel.draw(own, points[:, first : (first := first + points.shape[1] * slots // total)])
+            points = np.empty((dimensions, min(size, len(draws) - start)))
+            edges = pairwise(points.shape[1] * slots // total for slots in accumulate(self.slots, initial=0))
+            for channel, own, (first, last) in zip(self.channels, sources, edges, strict=True):
+                channel.draw(own, points[:, first:last])
             yield points
 
     def weights(self, points: Matrix) -> Floats:
         """The integrand over the density, whose mean is the integral."""
-        if any(isinstance(channel, Radial) for channel in self.channels):
-            inside = self.integrand.contains(points)
-            weights = np.zeros(inside.size)
-            weights[inside] = self._inside(points.compress(inside, axis=1))
-            return weights
-        return self._inside(points)
+        if not any(isinstance(channel, Radial) for channel in self.channels):  # no other leaves the bounds
+            return self._weights_inside(points)
+        if (inside := self.integrand.contains(points)).all():
+            return self._weights_inside(points)
+        weights = np.zeros(inside.size)
+        weights[inside] = self._weights_inside(points.compress(inside, axis=1))
+        return weights
 
-    def _inside(self, points: Matrix) -> Floats:
-        shares = zip(self.channels, self.slots, strict=True)
-        density = sum(channel.density(points) * (slots / sum(self.slots)) for channel, slots in shares)
-        weights = self.integrand.finite(points) / density
-        return np.where(density > 0, weights, 0) if np.ndim(density) else weights
+    @property
+    def _parts(self) -> Iterator[tuple[Channel, int]]:
+        return zip(self.channels, self.slots, strict=True)
+
+    def _sources(self, channel: Channel, seed: int, start: int) -> list[Source]:
+        count = self.integrand.dimensions + isinstance(channel, Radial)
+        return [source(self.method, seed, f"axis {axis}", axis, start) for axis in range(count)]
+
+    def _weights_inside(self, points: Matrix) -> Floats:
+        density = sum(channel.density(points) * (slots / sum(self.slots)) for channel, slots in self._parts)
+        values = self.integrand.finite(points)
+        return np.where(density > 0, values / density, 0) if np.ndim(density) else values * np.divide(1, density)

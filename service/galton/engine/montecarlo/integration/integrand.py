@@ -10,7 +10,7 @@ from galton.engine.errors import Refusal, within
 from galton.engine.expressions import Level, Program, Tape, parse, read
 from galton.engine.expressions.operations import COMPARISONS, Value
 from galton.engine.job import checkpoint
-from galton.engine.shapes import Floats, Matrix, Range
+from galton.engine.shapes import Floats, Mask, Matrix, Range
 
 Points = Iterable[Value]
 """Each variable's values, in order of name. They broadcast against each other."""
@@ -60,7 +60,8 @@ class Integrand:
         """Any steps of the tape, each with one value for every point."""
         checkpoint()
         inputs = dict(zip(self.names, points, strict=True))
-        shape = np.broadcast_shapes(*{np.shape(values) for values in inputs.values()})
+        shapes = {values.shape for values in inputs.values()} - {()}
+        shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
         return [one if np.shape(one) == shape else np.broadcast_to(one, shape) for one in program(inputs)]
 
     def __call__(self, points: Points) -> Floats:
@@ -81,7 +82,7 @@ class Integrand:
         overflowed = (sizes == np.inf) | ((sizes == 0) & (divisor == np.inf))
         return np.where((np.abs(jiggled - values) <= _MOST_BLUR * sizes) & ~overflowed, sizes, np.nan)
 
-    def contains(self, points: Matrix) -> Floats:
+    def contains(self, points: Matrix) -> Mask:
         return ((points.T >= self.low) & (points.T <= self.high)).all(axis=-1).T
 
     def place(self, point: Iterable[float]) -> str:

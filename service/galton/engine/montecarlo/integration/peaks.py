@@ -13,12 +13,11 @@ from galton.engine.shapes import Floats, Mask, Matrix
 MOST_DIMENSIONS_IN_DETAIL = 32
 _MANY_PEAKS, _MOST_PEAKS_OF_A_TERM = 3, 10
 _MOST_SWEEPS, _MOST_ZOOMS = 12, 12
-_STEPS = np.concatenate([-LADDER[::-1], [0], LADDER])
 _ZOOM = np.linspace(0, 1, 65)
 _FLAT = 1e-3
 """A difference in the logarithm that does not matter."""
 _FAR = 1e290
-_LEAST_CORRELATION = 0.1
+_LEAST_SLOPE = _LEAST_CORRELATION = 0.1
 _LONGEST_RIDGE = 1e9
 _LONG_MOVE = 1e3
 
@@ -30,6 +29,11 @@ class Peak:
     """Its columns are the peak's own axes, each as long as the peak is wide that way."""
     term: Term
     is_pole: bool = False
+
+    @property
+    def middles(self) -> list[tuple[float, float]]:
+        """Its centre and width in each variable."""
+        return list(zip(self.centre.tolist(), np.abs(self.frame).max(axis=1).tolist(), strict=True))
 
     def is_like(self, other: "Peak") -> bool:
         return self.term == other.term and np.abs(np.linalg.solve(self.frame, other.centre - self.centre)).max() < 1
@@ -70,16 +74,21 @@ class Climber:
         for _ in range(_MOST_SWEEPS):
             for direction in frame.T:
                 centre = self._best_along(centre, direction)
-            before, height = height, self._heights(centre)
+            before, height = height, float(self._heights(centre))
             widths = np.array([self._width_along(centre, direction, height) for direction in frame.T])
             if not (widths > 0).all():  # a pole has no width
                 return Peak(centre, np.eye(centre.size), self._term, is_pole=True)
             frame = frame * widths
             self._require_no_endless_ridge(centre, frame)
-            if (turned := self._uncorrelated(centre, frame)) is frame and not height > before + _FLAT:
+            if (turned := self._uncorrelated(centre, frame)) is not None:
+                frame = turned
+            elif not height > before + _FLAT or self._is_level(centre, frame):
                 break
-            frame = turned
         return Peak(centre, frame, self._term)
+
+    def _is_level(self, centre: Floats, frame: Matrix) -> bool:
+        ahead, behind = self._heights(centre[:, None, None] + np.stack([frame, -frame], axis=1) / 2)
+        return bool(np.abs(ahead - behind).max() < _LEAST_SLOPE)
 
     def _require_no_endless_ridge(self, centre: Floats, frame: Matrix) -> None:
         balanced = frame / np.abs(frame).max(axis=1, keepdims=True)
@@ -97,9 +106,10 @@ class Climber:
         moves = direction != 0
         x, slope = centre[moves], direction[moves]
         ends = np.sort([(self._integrand.low[moves] - x) / slope, (self._integrand.high[moves] - x) / slope], axis=0)
-        least, most = max(ends[0].max(), _STEPS[0]), min(ends[1].min(), _STEPS[-1])
-        steps = _STEPS[np.abs(_STEPS) > np.abs(x / slope).min() * 2.0**-53]
-        return np.unique(np.concatenate([[0], steps, -x / slope, least + (most - least) * _ZOOM]).clip(least, most))
+        least, most = max(ends[0].max(), -LADDER[-1]), min(ends[1].min(), LADDER[-1])
+        first, back, forth = np.searchsorted(LADDER, [np.abs(x / slope).min() * 2.0**-53, -least, most])
+        steps = [[0], -LADDER[first:back], LADDER[first:forth], -x / slope, least + (most - least) * _ZOOM]
+        return np.unique(np.concatenate(steps).clip(least, most))
 
     def _best_along(self, centre: Floats, direction: Floats) -> Floats:
         """The middle of the highest stretch. A long move must gain something, or ridges would lead far astray."""
@@ -116,7 +126,7 @@ class Climber:
             steps = steps[left] + (steps[right] - steps[left]) * _ZOOM
         return (centre + step * direction).clip(self._integrand.low, self._integrand.high)
 
-    def _width_along(self, centre: Floats, direction: Floats, height: Floats) -> float:
+    def _width_along(self, centre: Floats, direction: Floats, height: float) -> float:
         """Where the logarithm has fallen by a half, as a normal's has at one standard deviation."""
         steps = self._steps(centre, direction)
         falls, distances = height - self._along(centre, direction, steps), np.abs(steps)
@@ -127,10 +137,10 @@ class Climber:
         resolved = height < np.inf and (np.abs(width * direction) > 2.0**-48 * np.abs(centre)).any()
         return width if resolved else 0
 
-    def _uncorrelated(self, centre: Floats, frame: Matrix) -> Matrix:
-        """The frame turned to the axes of the curvature, along which searches do not undo each other."""
+    def _uncorrelated(self, centre: Floats, frame: Matrix) -> Matrix | None:
+        """The frame turned to the axes of the curvature, along which searches do not undo each other, if it needs it."""
         if centre.size > MOST_DIMENSIONS_IN_DETAIL:
-            return frame
+            return None
         first, second, at = frame[:, :, None] / 2, frame[:, None, :] / 2, centre[:, None, None]
         corners = [at + first - second, at - first + second, at + first + second, at - first - second]
         across, back, forward, backward = self._heights(np.stack(corners, axis=1))
@@ -138,6 +148,6 @@ class Climber:
         scales = np.sqrt(np.diag(curvature))
         correlations = curvature / np.outer(scales, scales)
         if not np.isfinite(correlations).all() or np.abs(np.triu(correlations, 1)).max() < _LEAST_CORRELATION:
-            return frame
+            return None
         values, vectors = np.linalg.eigh(curvature)
         return frame @ vectors / np.sqrt(np.abs(values).clip(1e-6 * np.abs(values).max()))

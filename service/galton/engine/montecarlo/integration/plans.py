@@ -25,7 +25,7 @@ Method = Literal["auto", UsedMethod]
 
 _PILOT_DRAWS = 512
 _MOST_PEAK_TO_MEAN = 128
-_BYTES_PER_VARIABLE = 2**19
+_BYTES_PER_VARIABLE, _MOST_BYTES = 2**23, 2**27
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def make_plan(integrand: Integrand, method: Method, seed: int) -> Plan:
     if method in ("hit_or_miss", "riemann") and not integrand.is_bounded:
         raise Refusal(f'`{method}` needs finite bounds. Use `method: "auto"`.', pointer="#/method")
     used = "sobol" if method == "auto" else method
-    reserve(_BYTES_PER_VARIABLE * min(integrand.dimensions + 8, 512), "the points of the integral")
+    reserve(min(_BYTES_PER_VARIABLE * (integrand.dimensions + 1), _MOST_BYTES), "the points of the integral")
     if integrand.is_empty:
         return Plan(integrand, used, _nothing)
     if method != "adaptive" and (plain := _even_if_gentle(integrand, seed)):

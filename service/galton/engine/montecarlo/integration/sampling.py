@@ -15,7 +15,7 @@ from galton.engine.montecarlo.sobol import balanced_size
 from galton.engine.shapes import Floats
 
 _ROUNDING = 2.0**-50
-_TAIL_DRAWS = 256
+_SHORT_RUN, _TAIL_DRAWS = 2**13, 256
 # The tail index of the weights: at 1/2 they have no variance, and at 1 no mean.
 _LONG_TAIL, _HOPELESS_TAIL = 0.35, 0.85
 
@@ -56,8 +56,13 @@ class Sampling:
     def __call__(self, goal: Goal) -> Outcome[Estimate]:
         if self._replicated:
             goal = replace(goal, n=balanced_size(max(goal.n, self.mixture.least_draws)))
-        estimate = partial(self._estimate, goal.confidence)
-        work = partial(self._weigh, goal.seed)
+            short = replace(goal, n=max(_SHORT_RUN, self.mixture.least_draws))  # often precise enough already
+            if goal.precision and goal.n > short.n and (outcome := self._run(short)).stopped == "precision":
+                return outcome
+        return self._run(goal)
+
+    def _run(self, goal: Goal) -> Outcome[Estimate]:
+        estimate, work = partial(self._estimate, goal.confidence), partial(self._weigh, goal.seed)
         outcome = accumulate(work, goal, lambda weights: [estimate(weights)], replicated=self._replicated)
         return Outcome(estimate(outcome.summary), outcome.n, outcome.stopped)
 

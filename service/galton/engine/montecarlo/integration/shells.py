@@ -23,15 +23,17 @@ def channel_around(integrand: Integrand, peak: Peak, stream: Stream) -> tuple[Ra
     dimensions, centre = integrand.dimensions, peak.centre
     upright = np.count_nonzero(peak.frame) == dimensions
     inward = upright * ((centre == integrand.low) * 1.0 - (centre == integrand.high))
-    rays = peak.frame @ directions(stream.uniforms(dimensions * _RAYS).reshape(dimensions, -1), inward)
-    term = Program(integrand.tape, [peak.term.value])
+    rays = peak.frame @ directions([stream.uniforms(_RAYS) for _ in centre], inward)
+    program = Program(integrand.tape, [integrand.root, peak.term.value])
 
     def sizes_at(distances: Floats) -> Matrix:
         """The mean sizes of the integrand and of the term, on shells that are mostly resolved."""
         points = centre[:, None, None] + rays[:, :, None] * distances
-        inside, whole = integrand.contains(points), integrand.sizes(points)
+        inside, (whole, own) = integrand.contains(points), np.abs(integrand.evaluate(program, points))
+        if peak.is_pole or not integrand.is_bounded:
+            whole = integrand.sizes(points)
         count = (sharp := inside & (whole >= 0)).sum(axis=0)
-        sizes = np.array([whole, np.abs(integrand.evaluate(term, points)[0])]) / np.maximum(count, 1)
+        sizes = np.array([whole, own]) / np.maximum(count, 1)
         return np.where(2 * count >= inside.sum(axis=0), np.sum(sizes, axis=1, where=sharp), np.nan)
 
     farthest = np.abs(np.linalg.inv(peak.frame)).sum() * np.max(integrand.high - integrand.low)

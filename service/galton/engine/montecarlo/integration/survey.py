@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import permutations
+from dataclasses import dataclass, replace
+from itertools import islice, permutations
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from galton.engine.limits import require_at_most
 from galton.engine.montecarlo.integration.anchors import Axis
 from galton.engine.montecarlo.integration.channels import Channel, Mixture, Product
 from galton.engine.montecarlo.integration.density import Density
+from galton.engine.montecarlo.integration.enclosure import enclose
 from galton.engine.montecarlo.integration.integrand import Integrand
 from galton.engine.montecarlo.integration.lines import profile_along, require_finite_on_plane
 from galton.engine.montecarlo.integration.peaks import MOST_DIMENSIONS_IN_DETAIL, Climber, Peak
@@ -24,7 +25,7 @@ _STARTS, _LINES = 64, 8
 _CHANNELS_OF_A_TERM, _MOST_PEAKS = 6, 500
 _PILOT_DRAWS, _LEARNING_DRAWS = 2**11, 2**14
 _SPLITS_BY_ROUND = (0, 0, 3, 3, 3)
-_FAIR_EFFICIENCY, _GOOD_EFFICIENCY = 0.5, 0.75
+_FAIR_EFFICIENCY, _GOOD_EFFICIENCY, _HIGH_EFFICIENCY = 0.5, 0.75, 0.9
 _MOST_PLANES = 12
 
 Middle = tuple[float, float]
@@ -36,45 +37,57 @@ class Survey:
     mixture: Mixture
     plain: Product
     """Uniform wherever the bounds are finite."""
-    unseen: float
+    unseen: float = 0
     """The share of the absolute integral that lies where doubles do not resolve the integrand."""
-    heaviest: float
+    heaviest: float = 0
     """The greatest weight at peaks that were kept out of the mixture, to test it."""
-    has_pole: bool
+    has_pole: bool = False
 
 
 def survey(integrand: Integrand, seed: int) -> Survey:
     """Refuses an integral that diverges."""
     stream = Stream(seed, "survey")
-    axes = [Axis(integrand, index) for index in range(integrand.dimensions)]
-    middles: list[Middle] = [(0, 1)] * len(axes)
-    starts = _broad(axes, middles).sample(stream, _STARTS)
+    starts = _broad(integrand, [(0, 1)] * integrand.dimensions).sample(stream, _STARTS)
     peaks, witnesses = _peaks(integrand, starts)
     shells = [channel_around(integrand, peak, stream) for peak in peaks]
     radials = [radial for radial, _ in shells if radial]
-    if peaks:
-        middles = list(zip(peaks[0].centre, np.abs(peaks[0].frame).max(axis=1), strict=True))
+    middles = peaks[0].middles if peaks else [(0.0, 1.0)] * integrand.dimensions
+    broad, found = _broad(integrand, middles), None
+    bases = starts[:, : _LINES if integrand.dimensions > 1 else 1]
+    if integrand.dimensions > 1:
+        pilot = Pilot.of(mixture_of(integrand, [broad, *radials]), stream, _PILOT_DRAWS)
+        mixture, efficiency = pilot.tuned()
+        if efficiency > _HIGH_EFFICIENCY and _surely_converges(integrand):
+            found = Survey(mixture, broad)
+        elif pilot.weights.size:
+            bases = pilot.typical_points(stream, _LINES)
+    found = found or _along_lines(integrand, bases, middles, radials, stream)
+    heaviest = np.abs(found.mixture.weights(np.array(witnesses).T)).max() if witnesses else 0
+    return replace(found, unseen=found.unseen + sum(share for _, share in shells), heaviest=heaviest)
 
-    bases = starts[:, :1]
-    if len(axes) > 1:
-        pilot = Pilot.of(mixture_of(integrand, [_broad(axes, middles), *radials]), stream, _PILOT_DRAWS)
-        bases = pilot.typical_points(stream, _LINES) if pilot.weights.size else starts[:, :_LINES]
+
+def _surely_converges(integrand: Integrand) -> bool:
+    return integrand.is_bounded and all(map(math.isfinite, enclose(integrand, gentle=False)))
+
+
+def _along_lines(
+    integrand: Integrand, bases: Matrix, middles: Sequence[Middle], radials: Sequence[Channel], stream: Stream
+) -> Survey:
+    axes = [Axis(integrand, index) for index in range(integrand.dimensions)]
     profiles = [profile_along(axis, bases) for axis in axes]
     middles = [one.density.middle() if one.density else rough for one, rough in zip(profiles, middles, strict=True)]
-    broad = _broad(axes, middles)
+    broad = _broad(integrand, middles)
     fitted = [profile.density or other for profile, other in zip(profiles, broad.densities, strict=True)]
-
     channels = [broad, Product(integrand, fitted), *radials]
     mixture, efficiency = Pilot.of(mixture_of(integrand, channels), stream, 2 * _PILOT_DRAWS).tuned()
     if efficiency < _GOOD_EFFICIENCY and 1 < len(axes) <= MOST_DIMENSIONS_IN_DETAIL:
-        for outer, inner in list(permutations(range(len(axes)), 2))[:_MOST_PLANES]:
-            require_finite_on_plane(axes[outer], axes[inner], bases[:, 0], sum(np.abs(middles[outer])))
+        for outer, inner in islice(permutations(axes, 2), _MOST_PLANES):
+            require_finite_on_plane(outer, inner, bases[:, 0], sum(map(abs, middles[outer.index])))
         mixture = _learned(mixture, channels, stream)
     return Survey(
         mixture,
         Product(integrand, [other and one for one, other in zip(fitted, broad.densities, strict=True)]),
-        unseen=sum(profile.unseen for profile in profiles) + sum(share for _, share in shells),
-        heaviest=np.abs(mixture.weights(np.array(witnesses).T)).max() if witnesses else 0,
+        unseen=sum(profile.unseen for profile in profiles),
         has_pole=any(profile.has_pole for profile in profiles),
     )
 
@@ -91,13 +104,11 @@ def _peaks(integrand: Integrand, starts: Matrix) -> tuple[list[Peak], list[Float
     return peaks, witnesses
 
 
-def _broad(axes: Sequence[Axis], middles: Sequence[Middle]) -> Product:
+def _broad(integrand: Integrand, middles: Sequence[Middle]) -> Product:
     """Uniform between finite bounds, and otherwise with long tails."""
-    densities = [
-        None if math.isfinite(axis.high - axis.low) else Density.long_tailed(axis.low, axis.high, *middle)
-        for axis, middle in zip(axes, middles, strict=True)
-    ]
-    return Product(axes[0].integrand, densities)
+    axes = zip(integrand.low.tolist(), integrand.high.tolist(), middles, strict=True)
+    tails = [None if math.isfinite(high - low) else Density.long_tailed(low, high, *at) for low, high, at in axes]
+    return Product(integrand, tails)
 
 
 def _learned(mixture: Mixture, channels: Sequence[Channel], stream: Stream) -> Mixture:
