@@ -31,14 +31,16 @@ class Folds:
     def sizes(self) -> Ints:
         return np.bincount(self.of_row)
 
-    def sort(self, rows: slice) -> tuple[Ints, list[int]]:
-        """A stretch of rows in the order of their folds, and how many each fold has there."""
-        folds = self.of_row[rows].astype(np.uint16)  # small integers are sorted by radix
-        return (rows.start or 0) + np.argsort(folds, kind="stable"), np.bincount(folds, minlength=self.count).tolist()
+    def places(self, rows: slice) -> tuple[Ints, list[int]]:
+        """Where each of a stretch of rows stands once they are sorted by fold, and where each fold then ends."""
+        folds = self.of_row[rows]
+        places = np.empty(folds.size, np.int64)
+        places[_in_order(folds)] = np.arange(folds.size)
+        return places, np.bincount(folds, minlength=self.count).cumsum().tolist()
 
     @cached_property
     def _rows_by_fold(self) -> Ints:
-        return self.sort(slice(None))[0]
+        return _in_order(self.of_row)
 
     def stacks(self, most_rows: int) -> list[Ints]:
         """The rows of every fold in order, with folds of one size stacked into matrices of about `most_rows` cells."""
@@ -52,3 +54,7 @@ class Folds:
 
     def training(self, fold: int) -> Ints:
         return np.flatnonzero(self.of_row != fold)
+
+
+def _in_order(folds: Ints) -> Ints:
+    return np.argsort(folds.astype(np.uint16), kind="stable")  # small integers are sorted by radix

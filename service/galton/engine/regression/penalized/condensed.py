@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.linalg import lapack
 
 from galton.engine.errors import Refusal
 from galton.engine.job import reserve
+from galton.engine.kernels import In, In2, Out2, kernel
 from galton.engine.regression.design import DesignMatrix
 from galton.engine.regression.design.matrix import block_rows
 from galton.engine.regression.folds import Folds
@@ -35,17 +37,18 @@ class Condensed:
 
     @classmethod
     def of(cls, matrix: DesignMatrix, y: Floats, intercept: bool, folds: Folds | None) -> Self:
-        def raw(rows: slice | Ints) -> Matrix:
+        def raw(rows: slice) -> Matrix:
             block = matrix.block(rows, spare=1)
             block[-1] = y[rows]
             return block if intercept else np.vstack([np.ones(block.shape[1]), block])
 
         def of_stretch(rows: slice) -> list[Matrix]:
-            order, sizes = folds.sort(rows) if folds else (rows, [y[rows].size])
-            block = raw(order)
-            block -= shifts[:, None]
-            block *= 1 / units[:, None]
-            return [condense(part) for part in np.split(block, np.cumsum(sizes[:-1], dtype=int), axis=1)]
+            places, ends = folds.places(rows) if folds else (np.arange(y[rows].size), [y[rows].size])
+            dealt = np.empty((len(shifts), places.size))
+            for part in slices(places.size, block_rows(p)):
+                block = raw(slice(rows.start + part.start, rows.start + part.stop))
+                _deal(block, shifts, 1 / units, places[part], dealt)
+            return [condense(dealt[:, start:end]) for start, end in pairwise([0, *ends])]
 
         n, p, count = matrix.n, matrix.p + 2, folds.count if folds else 1
         size = max(block_rows(p), min(_WORTH_CONDENSING * (p + 10) * count, _MOST_CELLS // p))
@@ -83,6 +86,16 @@ def _shifts_and_units(matrix: DesignMatrix, raw: Callable[[slice], Matrix]) -> t
     if not (reach := reach_of(sample)).all():
         reach = np.max(list(matrix.each_block(lambda rows: reach_of(raw(rows)))), axis=0)
     return shifts, np.ldexp(0.5, np.frexp(reach)[1].clip(min=-1000))
+
+
+@kernel
+def _deal(
+    block: In2[np.float64], shifts: In[np.float64], scales: In[np.float64], places: In[np.int64], out: Out2[np.float64]
+) -> None:
+    for variable in range(len(block)):
+        source, target, shift, scale = block[variable], out[variable], shifts[variable], scales[variable]
+        for row in range(places.size):
+            target[np.uint64(places[row])] = (source[row] - shift) * scale
 
 
 def _joined(parts: Sequence[Matrix]) -> Matrix:
