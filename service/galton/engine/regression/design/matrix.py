@@ -43,10 +43,6 @@ class DesignMatrix:
         """A stored design on any table. A row with a missing value or an unseen level has NaN."""
         return cls(design, [factor.values(table) for factor in design.factors], table.n)
 
-    def take(self, rows: Ints) -> "DesignMatrix":
-        """The same columns on some of the rows."""
-        return DesignMatrix(self.design, [values[rows] for values in self._values], rows.size)
-
     def block(self, rows: slice | Ints = slice(None), spare: int = 0) -> Matrix:
         """`p` by rows, and then `spare` more for the caller to fill."""
         values = self._stacked(rows)

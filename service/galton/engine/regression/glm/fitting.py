@@ -52,7 +52,9 @@ def fit_glm(spec: GlmSpec, table: Table, wanted: Wanted) -> GlmFit:
     matrix.predictors += rows.offset_predictors
     link = LINKS[spec.link]
     unit, predictor_unit = _units(spec, rows.y)
-    problem = Problem(matrix, LIKELIHOODS[spec.family], link, rows.y / unit, rows.trials, rows.offsets / predictor_unit)
+    problem = Problem(
+        rows.table, matrix, LIKELIHOODS[spec.family], link, rows.y / unit, rows.trials, rows.offsets / predictor_unit
+    )
     guess = first_guess(problem)
     maximum, size = find_maximum(problem, Iterate(guess.estimates, guess.root)), None
     if spec.family == "negative_binomial":
@@ -99,7 +101,7 @@ def fit_glm(spec: GlmSpec, table: Table, wanted: Wanted) -> GlmFit:
         link=spec.link,
         success=rows.classes[1] if rows.classes else None,
         deviance=summary.deviance,
-        null_deviance=null_deviance(problem, rows.formula, rows.table),
+        null_deviance=null_deviance(problem, rows.formula),
         df_null=n - rows.formula.intercept,
         pearson_chi_squared=summary.pearson,
         dispersion=summary.dispersion,

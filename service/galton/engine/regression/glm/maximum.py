@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from galton.engine.errors import Refusal
-from galton.engine.regression.glm.newton import Iterate, descend, is_within_noise
+from galton.engine.regression.glm.newton import Iterate, descend
 from galton.engine.regression.glm.problem import Problem
 from galton.engine.regression.glm.separation import overlap_is_proven, require_overlap
 from galton.engine.regression.least_squares import Solution, solve
@@ -37,14 +37,16 @@ def first_guess(problem: Problem) -> Solution:
 def find_maximum(problem: Problem, guess: Iterate, *, overlap_known: bool = False) -> Maximum:
     attempts = (descend(problem, start, _USUAL_STEPS) for start in _starts(problem, guess))
     iterate = _after_pilot(problem, guess) or next((one for one in attempts if math.isfinite(one.decrement)), None)
-    if not (overlap_known or (iterate and overlap_is_proven(iterate))):
-        require_overlap(problem, np.flatnonzero(guess.root.any(axis=1)))
     if iterate is None:
         detail = "No coefficients were found that give every row a valid mean with this link."
         raise Refusal(f"{detail} Check the offset, add an intercept, or use another link.", "cannot_fit", "#/link")
+    if not (overlap_known or overlap_is_proven(iterate)):
+        earlier, iterate = iterate, descend(problem, iterate, _USUAL_STEPS)
+        if not overlap_is_proven(iterate):
+            require_overlap(problem, guess.root.any(axis=1), iterate.estimates - earlier.estimates)
     if _has_edge(problem) and not _is_inside(problem, iterate):
         return _along_barriers(problem, guess)
-    if not iterate.converged and not is_within_noise(iterate := descend(problem, iterate, _MOST_STEPS)):
+    if not iterate.converged and not (iterate := descend(problem, iterate, _MOST_STEPS)).converged:
         raise _not_converged()
     return Maximum(iterate)
 
@@ -98,7 +100,7 @@ def _along_barriers(problem: Problem, guess: Iterate) -> Maximum:
 
     iterate = next(start for start in _starts(problem, guess) if math.isfinite(problem.around(*start[:2]).loss))
     for barrier in _BARRIERS:
-        if not (lower := descend(softened(barrier), iterate, _MOST_STEPS, math.sqrt(barrier) / 10)).converged:
+        if not (lower := descend(softened(barrier), iterate, _MOST_STEPS, math.sqrt(barrier) / 1000)).converged:
             if barrier > _EDGE_WIDTH:
                 raise _not_converged()
             break
@@ -108,4 +110,5 @@ def _along_barriers(problem: Problem, guess: Iterate) -> Maximum:
 
 
 def _not_converged() -> Refusal:
-    return Refusal("The fit did not converge. Try fewer terms, or another link.", "not_converged", "#/formula")
+    advice = "Try fewer terms or another link, and check that any offset is on the link's scale, as `log(hours)` is."
+    return Refusal(f"The fit did not converge. {advice}", "not_converged", "#/formula")

@@ -13,7 +13,6 @@ from galton.engine.shapes import Floats, Matrix
 # The step that follows these tests is still taken, and squares the error.
 _SMALL_DECREMENT = 3e-7  # times the root of the rows, as that many times less of it is left
 _SMALL_STEP = 1e-5
-_NOISY_DECREMENT = 1e-4
 _LOSS_ROUNDING = 1e-11
 _MOST_HALVINGS = 60
 
@@ -39,8 +38,10 @@ def descend(problem: Problem, start: Iterate, most_steps: int, tolerance: float 
         if turn is None and (turn := _scoring_turn(problem, estimates, root)) is None:
             break
         root, pull = root @ turn, here.score @ turn
-        step, decrement = root @ pull, math.sqrt(pull @ pull)
-        if decrement < tolerance and np.abs(step).sum() < _SMALL_STEP * (1 + np.abs(estimates).sum()):
+        step, previous, decrement = root @ pull, decrement, math.sqrt(pull @ pull)
+        # In a very ill-conditioned design, rounding keeps the decrement from falling further.
+        settled = decrement < tolerance or previous / 2 < decrement < 300 * tolerance
+        if settled and np.abs(step).sum() < _SMALL_STEP * (1 + np.abs(estimates).sum()):
             return Iterate(estimates + step, root, decrement, True, start.iterations + steps)
         for _ in range(_MOST_HALVINGS):
             checkpoint()
@@ -51,11 +52,6 @@ def descend(problem: Problem, start: Iterate, most_steps: int, tolerance: float 
             break
         estimates, here = estimates + step, there
     return Iterate(estimates, root, decrement, False, start.iterations + steps)
-
-
-def is_within_noise(iterate: Iterate) -> bool:
-    """Whether all that is left of the score may be rounding, as it is in a very ill-conditioned design."""
-    return iterate.decrement < _NOISY_DECREMENT
 
 
 def inverse_root(curvature: Matrix) -> Matrix | None:

@@ -9,6 +9,7 @@ from galton.engine.regression.design import DesignMatrix
 from galton.engine.regression.glm.likelihoods import Likelihood, RowTerms, Trials
 from galton.engine.regression.glm.links import Link
 from galton.engine.shapes import Floats, Ints, Matrix
+from galton.engine.table import Table
 
 _FEW_CELLS = 10_000
 _LARGEST_INFLATION = 1e5
@@ -26,6 +27,7 @@ class Quadratic(NamedTuple):
 
 @dataclass(frozen=True)
 class Problem:
+    table: Table
     matrix: DesignMatrix
     likelihood: Likelihood
     link: Link
@@ -47,7 +49,8 @@ class Problem:
     def take(self, rows: Ints) -> "Problem":
         return replace(
             self,
-            matrix=self.matrix.take(rows),
+            table=(table := self.table.take(rows)),
+            matrix=DesignMatrix.on(self.matrix.design, table),
             y=self.y[rows],
             trials=_part(self.trials, rows),
             offset=_part(self.offset, rows),

@@ -67,6 +67,10 @@ def read_rows(spec: GlmSpec, table: Table) -> Rows:
         y = response.numbers(table)
         _check_response(spec, response.name, y, trials, table)
 
+    if not y.any() or (spec.family == "binomial" and (y == trials).all()):
+        cause = "Every row has the same outcome" if spec.family == "binomial" else "Every count is 0"
+        raise Refusal(f"{cause}, so there is nothing to estimate. The response must vary.", "separation", "#/data")
+
     offsets = offset(table) if offset else 0.0
     if isinstance(offsets, np.ndarray):
         _require(np.isfinite(offsets), f"The offset {quoted(spec.offset)} must be finite", offsets, table, _LEAVE_OUT)
@@ -90,9 +94,6 @@ def _with_trials(table: Table, name: str) -> Table:
 
 def _successes(response: Factor, column: Column, failure: str | None) -> tuple[Floats, list[str]]:
     levels, name = list(column.levels), quoted(response.name)
-    if len(levels) == 1:
-        detail = f"{name} is {listed(levels)} in every row, so no finite estimate exists. The response must vary."
-        raise Refusal(detail, "separation", "#/data")
     if len(levels) > 2:
         advice = f"Pick one out, as in `{response.name[:60]} == {quoted(levels[0])} ~ ...`, or classify with a forest."
         raise Refusal(
@@ -101,7 +102,7 @@ def _successes(response: Factor, column: Column, failure: str | None) -> tuple[F
     if failure not in (None, *levels):
         detail = f"{name} has no level {quoted(failure)}. {suggestion(str(failure), levels)}"
         raise Refusal(detail, pointer=pointer_to("reference", response.name))
-    return (1 - column.values, levels[::-1]) if failure == levels[1] else (column.values, levels)
+    return (1 - column.values, levels[::-1]) if failure in levels[1:] else (column.values, levels)
 
 
 def _check_response(spec: GlmSpec, name: str, y: Floats, trials: Trials, table: Table) -> None:

@@ -6,19 +6,19 @@ and no other row at all (Albert and Anderson 1984).
 """
 
 import numpy as np
-from scipy.optimize import nnls
 
 from galton.engine.errors import Refusal, listed
 from galton.engine.job import checkpoint, reserve
+from galton.engine.regression.glm.cone import Cone
 from galton.engine.regression.glm.newton import Iterate
 from galton.engine.regression.glm.problem import Problem
-from galton.engine.shapes import Floats, Ints, Matrix
+from galton.engine.shapes import Floats, Mask, Matrix
 
-# Margins are cosines. One within the first of these is a tie but for rounding; one above the second is a real gain.
 _TIE = 1e-12
-_GAIN = 1e-9
-_MOST_ROUNDS = 200
+_DATA_ROUNDING = 2e-15
+_LARGEST_TIE = 1e-7
 _SAMPLED_ROWS = 1000
+_MOST_CULPRITS_TRIED = 3
 # Under any link here, a one-sided row's curvature is at most this many times its score.
 _STEEPEST = 1e3
 _DECREMENT_ROUNDING = 1e-8
@@ -30,81 +30,62 @@ def overlap_is_proven(iterate: Iterate) -> bool:
     Along a separating direction the score outweighs the curvature: by Cauchy and Schwarz, Newton's decrement
     times the largest standard error of a predictor is at least 1 / _STEEPEST. No column exceeds 1 in size.
     """
-    largest_error = np.linalg.norm(iterate.root, axis=1).sum()
+    largest_error = np.sqrt(np.vecdot(iterate.root, iterate.root)).sum()
     return bool(max(iterate.decrement, _DECREMENT_ROUNDING) * largest_error * _STEEPEST < 1)
 
 
-def require_overlap(problem: Problem, kept: Ints) -> None:
-    """`kept` are the columns that are not collinear with earlier ones."""
-    ends = problem.link.predictor(problem.y / problem.trials)
-    sides = np.where(np.isinf(ends), np.sign(ends), 0)
-    if not sides.any():
+def require_overlap(problem: Problem, kept: Mask, heading: Floats) -> None:
+    """`kept` marks the columns that are not collinear, and `heading` is where the estimates were last going."""
+    matrix, ends = problem.matrix, problem.link.predictor(problem.y / problem.trials)
+    if not (sides := np.where(np.isinf(ends), np.sign(ends), 0)).any():
         return
-    reserve(24 * kept.size * sides.size, "the search for separation")
-    columns = np.hstack(list(problem.matrix.each_block(lambda rows: problem.matrix.block(rows)[kept])))
-    constant = _standardize(columns)
-    if (direction := separating_direction(columns, sides)) is None:
-        return
-
-    # The direction found uses every term that helps, though one or two are usually enough.
-    ranked = [
-        place for place in np.argsort(-np.abs(direction)) if abs(direction[place]) > _GAIN and not constant[place]
-    ]
-    for count in range(min(len(ranked), 4)):
-        if separating_direction(columns[[*np.flatnonzero(constant), *ranked[:count]]], sides) is not None:
-            ranked = ranked[:count]
-            break
-    names = problem.matrix.design.names()
-    raise _refusal([names[kept[place]] for place in sorted(ranked)], binary=problem.likelihood.largest_mean == 1)
-
-
-def separating_direction(columns: Matrix, sides: Floats) -> Floats | None:
-    """A direction whose product with each row has the sign in `sides` or is 0, and is not 0 for all.
-
-    The sum of the one-sided rows makes an acute angle with every such direction, and so does its projection onto
-    the cone that any of the rows allow. It is projected for ever more of the rows that it violates, by non-negative
-    least squares, until it violates none or nothing is left of it.
-    """
-    scales = np.where(sides == 0, 1, sides) / np.sqrt(np.einsum("ij,ij->j", columns, columns)).clip(min=1e-300)
-    direction, walls = columns @ (scales * np.abs(sides)), np.empty((len(columns), 0))
-    slack = 0.0
-    for _ in range(_MOST_ROUNDS):
-        checkpoint()
-        if (length := np.linalg.norm(direction)) <= slack:
-            return None
-        direction /= length
-        margins = direction @ columns * scales
-        violations = np.where(sides == 0, np.abs(margins), -margins)
-        if not (violated := np.flatnonzero(violations > _TIE)).size:
-            return direction if margins.max() > _GAIN else None
-        if violated.size > (batch := 2 * len(columns) + 20):
-            violated = violated[np.argpartition(-violations[violated], batch)[:batch]]
-        walls = np.hstack([walls, columns[:, violated] * (scales * -np.sign(margins))[violated]])
-        # One more coordinate lets every wall give way by a tie, so that rounding alone cannot close the cone.
-        giving = np.vstack([walls, np.full(walls.shape[1], _TIE)])
-        weights, _ = nnls(giving, np.append(-direction, 0), maxiter=50 * walls.shape[1])
-        direction, slack = direction + walls @ weights, _TIE * weights.sum()
-    return None
-
-
-def _standardize(columns: Matrix) -> Floats:
-    """Centre and scale in place by medians, so that no outlier squeezes rows into ties. Tells which are constant."""
+    reserve(8 * matrix.n * (2 * matrix.p + 10), "the search for separation")
+    columns = np.hstack(list(matrix.each_block(lambda rows: matrix.block(rows)[kept])))
     constant = columns.min(axis=1) == columns.max(axis=1)
-    for column in (columns[place] for place in np.flatnonzero(~constant)):
+    hint = _standardize(columns, constant, heading[kept])
+    tie = min(max(_TIE, _DATA_ROUNDING * matrix.magnitudes[kept].max()), _LARGEST_TIE)
+    if (direction := (cone := Cone(columns, sides, tie)).direction(hint)) is None:
+        return
+
+    # The direction uses every column that helps, though one or two are usually enough.
+    sizes = np.abs(direction) * ~constant
+    culprits = np.argsort(-sizes)[: np.count_nonzero(sizes > 1e-6 * sizes.max())]
+    for count in range(1, min(culprits.size, _MOST_CULPRITS_TRIED + 1)):
+        fewer = Cone(columns[[*np.flatnonzero(constant), *culprits[:count]]], sides, tie)
+        if (found := fewer.direction()) is not None:
+            cone, direction, culprits = fewer, found, culprits[:count]
+            break
+    raise _refusal(problem, sorted(np.flatnonzero(kept)[culprits]), cone.moved_by(direction))
+
+
+def _standardize(columns: Matrix, constant: Mask, direction: Floats) -> Floats:
+    """Centre and scale in place by medians, so that no outlier squeezes rows into ties. Carries `direction` along."""
+    direction, shift = direction.copy(), 0.0
+    for place in np.flatnonzero(~constant):
         checkpoint()
+        column = columns[place]
         sample = column[:: 1 + column.size // _SAMPLED_ROWS]
         if constant.any():
-            column -= np.sort(sample)[sample.size // 2]
+            column -= (median := np.sort(sample)[sample.size // 2])
+            shift += median * direction[place]
         if sample.any():
-            column /= np.median(np.abs(sample[sample != 0]))
-    return constant
+            column /= (scale := np.median(np.abs(sample[sample != 0])))
+            direction[place] *= scale
+    direction[constant] += shift / columns[constant, 0]
+    return direction
 
 
-def _refusal(terms: list[str], *, binary: bool) -> Refusal:
-    if not terms:
-        cause = "Every row has the same outcome" if binary else "Every count is 0"
-        return Refusal(f"{cause}, so no finite estimate exists. The response must vary.", "separation", "#/data")
-    culprit = listed(terms) if len(terms) == 1 else f"a combination of {listed(terms)}"
-    effect = "predicts the outcome of some rows perfectly" if binary else "picks out rows whose counts are all 0"
-    advice = "Leave out such a term or its rows, merge rare levels, or add data."
-    return Refusal(f"No finite estimate exists: {culprit} {effect}. {advice}", "separation", "#/formula")
+def _refusal(problem: Problem, culprits: list[int], moved: Mask) -> Refusal:
+    design, term_of = problem.matrix.design, problem.matrix.layout.term_of
+    if len(culprits) == 1:
+        names = [design.names()[culprits[0]]]
+    else:
+        terms = (dict.fromkeys(design.terms[term_of[place]]) for place in culprits)
+        names = list(dict.fromkeys(":".join(design.factors[index].name for index in term) for term in terms))
+    rows = problem.table.row_name(int(moved.argmax())) + (f" and {more:,} more" if (more := moved.sum() - 1) else "")
+    subject = listed(names) if len(names) == 1 else f"a combination of {listed(names)}"
+    effect = (
+        "predicts the outcome perfectly in" if problem.likelihood.largest_mean == 1 else "sets apart the counts of 0 in"
+    )
+    advice = "Leave out such a term or those rows, merge rare levels, or add data."
+    return Refusal(f"No finite estimate exists: {subject} {effect} {rows}. {advice}", "separation", "#/formula")

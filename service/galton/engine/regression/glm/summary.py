@@ -15,7 +15,6 @@ from galton.engine.regression.glm.newton import Iterate, inverse_root
 from galton.engine.regression.glm.problem import Problem
 from galton.engine.results import warn
 from galton.engine.shapes import Floats, Matrix
-from galton.engine.table import Table
 
 _UNCERTAINTY = ("std_error", "conf_low", "conf_high", "statistic", "p_value")
 _LIKELIHOOD = ("log_likelihood", "aic", "aicc", "bic")
@@ -62,13 +61,15 @@ def summarize(problem: Problem, maximum: Maximum) -> Summary:
     return Summary(final.predictor, mean, root, df, deviance, pearson, dispersion, log_likelihood)
 
 
-def null_deviance(problem: Problem, formula: Formula, table: Table) -> float:
+def null_deviance(problem: Problem, formula: Formula) -> float:
     if not formula.intercept:
         return problem.deviance(problem.offset)
     if np.ndim(problem.offset) == 0:
         overall = problem.y.mean(keepdims=True) / np.mean(problem.trials)
         return max(problem.deviance(problem.link.predictor(overall.clip(1e-300))[0]), 0)
-    level = replace(problem, matrix=design_matrix(replace(formula, factors=(), terms=((),), predictors=()), table))
+    level = replace(
+        problem, matrix=design_matrix(replace(formula, factors=(), terms=((),), predictors=()), problem.table)
+    )
     guess = first_guess(level)
     try:
         estimates = find_maximum(level, Iterate(guess.estimates, guess.root), overlap_known=True).iterate.estimates
