@@ -5,8 +5,9 @@ Engine code reaches the job through the functions here. Outside a request they f
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -49,6 +50,8 @@ class Job:
     max_body_bytes: float = math.inf
     """What a returned Model must fit, to be posted back."""
     cancelled: bool = False
+    bytes_in_use: int = 0
+    bytes_claimed: int = 0
 
     @property
     def seconds_left(self) -> float:
@@ -90,8 +93,23 @@ def checkpoint() -> None:
 
 def reserve(size: float, purpose: str) -> None:
     """Claim `size` bytes until the request ends, before allocating them. `purpose` is a noun phrase."""
-    if claim := current_job().reserve:
-        claim(int(size), purpose)
+    job = current_job()
+    if job.reserve:
+        job.bytes_in_use += int(size)
+        if (more := job.bytes_in_use - job.bytes_claimed) > 0:
+            job.reserve(more, purpose)
+            job.bytes_claimed += more
+
+
+@contextmanager
+def scratch() -> Iterator[None]:
+    """What is reserved inside the block is freed at its end, so later work may use the same claim again."""
+    job = current_job()
+    before = job.bytes_in_use
+    try:
+        yield
+    finally:
+        job.bytes_in_use = before
 
 
 def report(done: int, total: int, estimate: Callable[[], Estimate | None] = lambda: None) -> None:

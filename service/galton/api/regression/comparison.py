@@ -9,7 +9,7 @@ from galton.api.fields import Seed, whole
 from galton.api.regression.requests import FitRequest, FoldCount
 from galton.api.route import compute
 from galton.engine.limits import LIMITS, require_at_most
-from galton.engine.regression.comparison.contenders import of_degrees, of_formulas
+from galton.engine.regression.comparison.contenders import of_curves, of_degrees, of_formulas
 from galton.engine.regression.comparison.depths import compare_depths
 from galton.engine.regression.comparison.results import Comparison, Criterion
 from galton.engine.regression.comparison.scoring import compare
@@ -26,10 +26,14 @@ EXAMPLE = {
 
 
 class CompareRequest(FitRequest):
-    degrees: list[Annotated[int, *whole(0, LIMITS.term_degree)]] = Field(default=[], max_length=LIMITS.candidates)
+    degrees: list[Annotated[int, *whole(0, LIMITS.term_degree)]] = Field(
+        default_factory=list, max_length=LIMITS.candidates
+    )
     """Polynomials in `x`."""
-    formulas: list[str] = Field(default=[], max_length=LIMITS.candidates)
-    """Formulas as `/regression/linear` takes them, all with one response."""
+    curves: list[str] = Field(default_factory=list, max_length=LIMITS.candidates)
+    """Curves in `x`, by their names in `/regression/curves`. A nonlinear formula will do too."""
+    formulas: list[str] = Field(default_factory=list, max_length=LIMITS.candidates)
+    """Formulas with one response, as `/regression/linear` takes them or, with parameters, `/regression/nonlinear`."""
     depths: list[Annotated[int, *whole(0)]] = Field(default_factory=list, max_length=LIMITS.candidates)
     """Trees of `formula`, each grown to at most this depth. They are compared among themselves, by `cv`."""
     formula: str | None = None
@@ -39,13 +43,13 @@ class CompareRequest(FitRequest):
     y: str = "y"
     """The response's column, for `degrees` and `curves`."""
     criterion: Criterion | None = None
-    """What decides: by default `bic`."""
+    """What decides: by default `bic`, and for `depths` always `cv`."""
     folds: FoldCount = 10
     seed: Seed
 
     @property
     def count(self) -> int:
-        return len(self.degrees) + len(self.formulas)
+        return len(self.degrees) + len(self.curves) + len(self.formulas)
 
     @model_validator(mode="after")
     def _check_candidates(self) -> Self:
@@ -61,15 +65,14 @@ class CompareRequest(FitRequest):
 @compute(router, "/compare", EXAMPLE)
 def compare_models(request: CompareRequest) -> Comparison:
     """Score several models on the same rows, and return the best."""
-    table = request.data
+    table, wanted, folds, seed = request.data, request.wanted, request.folds, request.seed
     if request.formula is not None:
-        require_at_most(min(request.folds, table.n), LIMITS.fold_fits, "folds", "#/folds")
         problem = pose(read_formula(request.formula, table), table)
-        return compare_depths(problem, request.depths, request.wanted, folds=request.folds, seed=request.seed)
-    require_at_most(
-        request.count * min(request.folds, table.n), LIMITS.fold_fits, "fits (candidates times folds)", "#/folds"
-    )
-    contenders = [*of_degrees(request.degrees, request.x, request.y, table), *of_formulas(request.formulas, table)]
-    return compare(
-        contenders, table, request.criterion or "bic", request.wanted, folds=request.folds, seed=request.seed
-    )
+        return compare_depths(problem, request.depths, wanted, folds=folds, seed=seed)
+    require_at_most(request.count * min(folds, table.n), LIMITS.fold_fits, "fits (candidates times folds)", "#/folds")
+    contenders = [
+        *of_degrees(request.degrees, request.x, request.y, table),
+        *of_curves(request.curves, request.x, request.y, table),
+        *of_formulas(request.formulas, table),
+    ]
+    return compare(contenders, table, request.criterion or "bic", wanted, folds=folds, seed=seed)

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
-from galton.engine.errors import Refusal, pointer_to
+from galton.engine.errors import Refusal, listed, pointer_to, quoted
+from galton.engine.job import checkpoint
 from galton.engine.regression.factors import Factor
 from galton.engine.regression.fit import Fit, Wanted
 from galton.engine.regression.folds import Folds
@@ -12,6 +15,9 @@ from galton.engine.regression.formula import Formula, polynomial_formula, read_f
 from galton.engine.regression.linear.fitting import fit_linear
 from galton.engine.regression.linear.held_out import held_out_residuals
 from galton.engine.regression.noise import ErrorSpec
+from galton.engine.regression.nonlinear.curve import Curve, named_curve, read_curve
+from galton.engine.regression.nonlinear.fitting import NonlinearFit, fit_curve
+from galton.engine.results import warn
 from galton.engine.shapes import Floats
 from galton.engine.table import Table
 
@@ -35,23 +41,63 @@ def of_degrees(degrees: Sequence[int], x: str, y: str, table: Table) -> list[Con
     ]
 
 
+def of_curves(names: Sequence[str], x: str, y: str, table: Table) -> list[Contender]:
+    def read(name: str, pointer: str) -> Contender:
+        return _nonlinear(name, pointer, read_curve(name, table) if "~" in name else named_curve(name, x, y, table))
+
+    return _read_each("curves", names, read)
+
+
 def of_formulas(texts: Sequence[str], table: Table) -> list[Contender]:
+    def read(text: str, pointer: str) -> Contender:
+        try:
+            return _linear(text, pointer, read_formula(text, table))
+        except Refusal:
+            if (curve := _meant_as_curve(text, table)) is None:
+                raise
+        warn(
+            "method_changed", f"{quoted(text)} is read as a curve, with parameters {listed(curve.parameters)}.", pointer
+        )
+        return _nonlinear(text, pointer, curve)
+
+    return _read_each("formulas", texts, read)
+
+
+def _meant_as_curve(text: str, table: Table) -> Curve | None:
+    """Names that are not columns are parameters, unless they look like misspelt columns or are only added."""
+    try:
+        curve = read_curve(text, table)
+    except Refusal:
+        return None
+    unused = [name for name in table.columns if name not in curve.columns]
+    misspelt = any(get_close_matches(name, unused, cutoff=0.65) for name in curve.parameters)
+    return None if misspelt or set("*/^").isdisjoint(text.partition("~")[2]) else curve
+
+
+def _read_each(field: str, texts: Sequence[str], read: Callable[[str, str], Contender]) -> list[Contender]:
     contenders = []
     for place, text in enumerate(texts):
-        pointer = pointer_to("formulas", place)
         try:
-            contenders.append(_linear(text, pointer, read_formula(text, table)))
+            contenders.append(read(text, pointer_to(field, place)))
         except Refusal as refusal:
-            raise Refusal(refusal.detail, refusal.code, pointer) from None
+            raise Refusal(refusal.detail, refusal.code, pointer_to(field, place)) from None
     return contenders
 
 
 def _linear(label: str, pointer: str, formula: Formula) -> Contender:
-    return Contender(
-        label,
-        pointer,
-        formula.response,
-        formula.columns,
-        lambda table: fit_linear(formula, table, ErrorSpec(), Wanted()),
-        lambda fit, folds: held_out_residuals(fit.projection, fit.y, folds),
-    )
+    fit = partial(fit_linear, formula, errors=ErrorSpec(), wanted=Wanted())
+    return Contender(label, pointer, formula.response, formula.columns, fit, held_out_residuals)
+
+
+def _nonlinear(label: str, pointer: str, curve: Curve) -> Contender:
+    fit = partial(fit_curve, curve, errors=ErrorSpec(), wanted=Wanted())
+    return Contender(label, pointer, curve.response, curve.columns, fit, _refitted_residuals)
+
+
+def _refitted_residuals(fit: NonlinearFit, folds: Folds) -> Floats:
+    residuals = fit.y.copy()
+    for fold in range(folds.count):
+        checkpoint()
+        rows = folds.held_out(fold)
+        residuals[rows] -= fit.held_out(folds.training(fold), rows)
+    return residuals

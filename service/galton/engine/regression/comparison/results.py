@@ -17,6 +17,7 @@ Criterion = Literal["bic", "aicc", "cv"]
 
 SCORES = ("rss", "r_squared", "aicc", "bic", "cv_rmse", "coefficient_norm")
 _TIE = 1e-10
+_FAR_WORSE = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +54,9 @@ class Candidate(Described):
 
     def score(self, criterion: Criterion) -> float:
         """Lower is better, and NaN takes no part."""
-        if criterion == "cv":
-            return self.cv_rmse if self.cv_accuracy is None else -self.cv_accuracy
-        return -math.inf if self.exact else getattr(self, criterion)
+        if self.cv_accuracy is not None:
+            return -self.cv_accuracy
+        return -math.inf if self.exact else getattr(self, "cv_rmse" if criterion == "cv" else criterion)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,13 +85,12 @@ def conclude(
     candidates: list[Candidate], criterion: Criterion, table: Table, y: Floats, wanted: Wanted, *, folds: int, seed: int
 ) -> Comparison:
     best = _best(candidates, criterion)
+    _warn_if_overfit(candidates, candidates[best])
     model = refit() if (refit := candidates[best].refit) else candidates[best].fitted_model
     assert model is not None
     fields = base_fields(model, table, wanted)
-    if (
-        wanted.residuals
-        and (fitted := with_warnings(lambda: model.predict(table, wanted.confidence)).estimate) is not None
-    ):
+    fitted = with_warnings(lambda: model.predict(table, wanted.confidence)).estimate if wanted.residuals else None
+    if fitted is not None:
         fields |= {"fitted": fitted, "residuals": y - fitted}
     return Comparison(candidates=candidates, best=best, criterion=criterion, folds=folds, seed=seed, y=y, **fields)
 
@@ -100,12 +100,18 @@ def _best(candidates: Sequence[Candidate], criterion: Criterion) -> int:
     if not scores:
         if all(one.error for one in candidates) and (error := candidates[0].error):
             raise Refusal(f"No candidate could be fitted. {quoted(candidates[0].label)}: {error.detail}", error.code)
-        detail = f"No candidate has a value for the criterion '{criterion}'."
-        raise Refusal(
-            f"{detail} Add rows or a simpler candidate, or use another criterion.", "cannot_fit", "#/criterion"
-        )
+        advice = "Add rows or a simpler candidate, or use another criterion."
+        raise Refusal(f"No candidate has a value for '{criterion}'. {advice}", "cannot_fit", "#/criterion")
     if unscored := [one.label for place, one in enumerate(candidates) if place not in scores and not one.error]:
         warn("undefined", f"Passed over, for want of a value for '{criterion}': {listed(unscored)}.", "#/criterion")
     least = min(scores.values())
     tied = [place for place, score in scores.items() if math.isclose(score, least, rel_tol=_TIE)]
     return min(tied, key=lambda place: candidates[place].parameters or 0)
+
+
+def _warn_if_overfit(candidates: Sequence[Candidate], best: Candidate) -> None:
+    """BIC is a large-sample rule, and favours a fit that has nearly as many coefficients as rows."""
+    rival = min(candidates, key=lambda one: one.cv_rmse if one.cv_rmse >= 0 else math.inf)
+    if best.cv_rmse > _FAR_WORSE * rival.cv_rmse and not best.exact:
+        message = f"{quoted(best.label)} scores best, but predicts held-out rows far worse than {quoted(rival.label)}."
+        warn("overfit", f"{message} The criteria 'cv' and 'aicc' suit few rows better than 'bic'.", "#/criterion")

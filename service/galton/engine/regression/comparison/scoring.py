@@ -8,7 +8,7 @@ import numpy as np
 
 from galton.engine.errors import Refusal, quoted
 from galton.engine.groups import Failure, attempt
-from galton.engine.job import report
+from galton.engine.job import report, scratch
 from galton.engine.regression.comparison.contenders import Contender
 from galton.engine.regression.comparison.results import SCORES, Candidate, Comparison, Criterion, conclude
 from galton.engine.regression.fit import Fit, Wanted, squares_fields
@@ -28,7 +28,8 @@ def compare(
     y, dealt = _shared_response(contenders, table), Folds.deal(table.n, folds, seed)
     candidates = []
     for contender in contenders:
-        candidates.append(_candidate(contender, table, dealt))
+        with scratch():
+            candidates.append(_candidate(contender, table, dealt))
         report(len(candidates), len(contenders))
     return conclude(candidates, criterion, table, y, wanted, folds=dealt.count, seed=seed)
 
@@ -56,19 +57,13 @@ def _candidate(contender: Contender, table: Table, folds: Folds) -> Candidate:
         warn("undefined", f"{quoted(label)} could not be fitted. {fit.detail}", contender.pointer, SCORES)
         return Candidate(label=label, error=Failure(fit.code, fit.detail))
     for notice in fit.warnings:
-        if notice.code in _ABOUT_THE_FIT:
-            warn(notice.code, f"{quoted(label)}: {notice.message}", contender.pointer)
+        if notice.code in _ABOUT_THE_FIT or (notice.code == "undefined" and set(SCORES).intersection(notice.nulls)):
+            warn(notice.code, f"{quoted(label)}: {notice.message}", contender.pointer, notice.nulls)
     if not math.isfinite(cv_rmse):
         warn("undefined", f"{quoted(label)} cannot predict the rows of some fold.", contender.pointer, ("cv_rmse",))
     if fit.r_squared_kind != "centered":  # so that a fit with no intercept does not look the best
         fit = replace(fit, r_squared=squares_fields(fit.y, weighted_norm(fit.raw_residuals), 0)["r_squared"])
-    if exact := bool(fit.df_residual) and fit.residual_sd == 0:
-        warn(
-            "undefined",
-            f"{quoted(label)} fits exactly, so its likelihood is infinite.",
-            contender.pointer,
-            ("aicc", "bic"),
-        )
+    exact = bool(fit.df_residual) and fit.residual_sd == 0
     scores = {name: getattr(fit, name) for name in SCORES if name != "cv_rmse"}
     parameters = table.n - (fit.df_residual or 0)
     return Candidate(

@@ -56,9 +56,10 @@ class Cone:
             if violated.size > batch:
                 violated = violated[np.argpartition(-violations[violated], batch)[:batch]]
             walls = np.hstack([walls, self._columns[:, violated] * (self._scales * -np.sign(margins))[violated]])
-            # One more coordinate lets every wall give way by a tie, so that rounding alone cannot close the cone.
-            giving = np.vstack([walls, np.full(walls.shape[1], self._tie)])
-            weights, _ = nnls(giving, np.append(-direction, 0), maxiter=50 * walls.shape[1])
+            # One more coordinate lets every wall give way by half a tie, so that rounding cannot close the cone.
+            # If the cone is closed, that give is all that is left of the direction.
+            giving = np.vstack([walls, np.full(walls.shape[1], self._tie / 2)])
+            weights, _ = nnls(giving, np.append(-direction, -1), maxiter=50 * walls.shape[1])
             direction, slack = direction + walls @ weights, self._tie * weights.sum()
         return None
 

@@ -5,9 +5,11 @@ With Q the orthonormal basis on a fold's rows and e their residuals, leaving the
 
 import numpy as np
 
+from galton.engine.job import reserve
 from galton.engine.regression.design.matrix import block_rows
 from galton.engine.regression.folds import Folds
 from galton.engine.regression.least_squares import solve
+from galton.engine.regression.linear.fitting import LinearFit
 from galton.engine.regression.linear.projection import Projection
 from galton.engine.results import warn
 from galton.engine.run import run
@@ -18,8 +20,10 @@ _LEAST_SHARE_LEFT = 1e-4
 _CELLS_WORTH_THREADS = 50_000
 
 
-def held_out_residuals(projection: Projection, y: Floats, folds: Folds) -> Floats:
+def held_out_residuals(fit: LinearFit, folds: Folds) -> Floats:
+    projection, y = fit.projection, fit.y
     matrix, residuals = projection.matrix, np.empty(y.size)
+    reserve(8 * y.size * (3 + 3 * matrix.p * min(4 / folds.count, 1)), "the cross-validation")
     stacks = folds.stacks(block_rows(matrix.p))
     each = run if y.size * matrix.p > _CELLS_WORTH_THREADS else map
     for stack, (found, fragile) in zip(stacks, each(lambda rows: _downdated(projection, rows), stacks), strict=True):

@@ -1,5 +1,6 @@
 """The penalised fit of a formula, and what is reported of it."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -105,7 +106,9 @@ def fit_penalized(
         residuals,
         wanted,
         estimates=estimates,
-        equation=linear_equation(formula.response.name, model.terms, shown.tolist()),
+        equation=linear_equation(
+            formula.response.name, model.terms, shown.tolist(), _digits(estimates[0] * formula.intercept, y)
+        ),
         l1_ratio=penalty.l1_ratio,
         nonzero=int(np.isfinite(shown[formula.intercept :]).sum()),
         **{name: squares[name] for name in ("rss", "mse", "r_squared", "r_squared_kind")},
@@ -138,6 +141,11 @@ def _minimize(
         steps = _steps(validation, path, intercept, data.units[-1])
         fields |= {"path": steps, "cv_rmse": steps[chosen].cv_rmse, "folds": folds.count, "seed": alpha.seed}
     return path[chosen], fields
+
+
+def _digits(intercept: float, y: Floats) -> int:
+    """An equation needs more of them where its intercept cancels the other terms, as it does for timestamps."""
+    return 6 + int(math.log10(1 + min(abs(intercept) / (np.ptp(y) or math.inf), 1e11)))
 
 
 def _steps(validation: Validation, path: Matrix, intercept: bool, unit: float) -> list[PathStep]:

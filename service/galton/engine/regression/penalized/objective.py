@@ -13,6 +13,7 @@ _ROUNDING = 1e-15
 _FACTOR_ROUNDING = 1e-13
 _RIDGE_REACH = 100  # times the sum of the columns' variances, it leaves under 1% of any coefficient
 _WIDEST_GRID = 1e-40
+_ALPHA_RANGE = (1e-308, 1e308)
 
 
 @dataclass(frozen=True)
@@ -54,9 +55,9 @@ class Objective:
         pulls = np.abs(self._columns @ self._y)
         if not pulls.any():
             return np.geomspace(1, depth, count)
-        high = np.clip(min((pulls / self._lasso).max(), _RIDGE_REACH * (1 / self._ridge).sum()), 1e-250, 1e300)
+        high = np.clip(min((pulls / self._lasso).max(), _RIDGE_REACH * (1 / self._ridge).sum()), *_ALPHA_RANGE)
         low = depth * min(pulls.max() / self._lasso.max(), 1 / self._ridge.max(), high)
-        return np.geomspace(high, max(low, _WIDEST_GRID * high), count)
+        return np.geomspace(high, max(low, _WIDEST_GRID * high, depth * _ALPHA_RANGE[0]), count)
 
     def path(self, alphas: Floats, tolerance: float) -> Matrix:
         """For each of the falling `alphas`, the coefficients of the constant and the predictors, as condensed."""
