@@ -9,7 +9,7 @@ from galton.engine.regression.glm.likelihoods import Binomial, Counts, Gamma
 from galton.engine.regression.glm.links import LINKS
 from tests.support import close
 
-MEANS, COUNTS = np.array([0.03, 0.4, 0.7, 0.96]), np.array([0.0, 2, 5, 1])
+MEANS, COUNTS = np.array([0.03, 0.3, 0.7, 0.96]), np.array([0.0, 2, 5, 1])
 DENSITIES = [
     (Binomial(), np.array([0.0, 1, 1, 0]), 1.0, stats.bernoulli.logpmf),
     (Binomial(), COUNTS, np.full(4, 5.0), lambda y, mean: stats.binom.logpmf(y, 5, mean / 5)),

@@ -161,8 +161,13 @@ def _follow(
             spent += size * y.size
             continue
 
-        for column in range(signs.size if outside > inside else 0):
-            if excess[column] > max(blur, outside / 8) and size < members.size and spent < 2 * _PRODUCTS_PER_CALL:
+        # The worst outsiders enter together, but none that is no worse off than a member, as its duplicate would be.
+        for column in range(signs.size):
+            if (
+                excess[column] > max(blur, outside / 8, 2 * inside)
+                and size < members.size
+                and spent < 2 * _PRODUCTS_PER_CALL
+            ):
                 members[size] = column
                 spent += size * y.size
                 if _factor_row(columns, members, factor, size, alpha * ridge[column]) or size == counters[_SIZE]:
