@@ -62,6 +62,7 @@ def _between_extremes(width: Formula, mean_log_slope: Formula) -> Recipe:
         sufficient=sufficient,
         lower_end="low",
         upper_end="high",
+        takes_its_ends=True,
         faces=faces,
         log_prior=lambda low, high: -np.log(width(low, high)),
     )
@@ -175,6 +176,12 @@ def _three_points(family: Family, p: Any, x: Any) -> tuple[float, float, float]:
     return low, low + mode * width, low + width
 
 
+def _leaning_to_skew(low: Any, mode: Any, high: Any) -> Any:
+    """A flat weight would pull the mode to the middle, and fall short of the end of a long tail."""
+    before, after = _shares(mode, low, mode, high)
+    return -0.75 * np.log(before * after + 0.005)
+
+
 def _three_point_recipe(skewness: Formula, **more: Any) -> Recipe:
     """`skewness` is a function of the shares of the range before and after the mode."""
     below, share, above = (grid.ravel() for grid in np.meshgrid([0.01, 0.1], np.linspace(0.1, 0.9, 5), [0.01, 0.1]))
@@ -187,11 +194,12 @@ def _three_point_recipe(skewness: Formula, **more: Any) -> Recipe:
         start=start,
         lower_end="low",
         upper_end="high",
+        between="mode",
         faces=lambda sample, fixed: [
             {"mode": fixed.get(end, extreme), end: extreme}
             for end, extreme in (("low", sample.lowest), ("high", sample.highest))
         ],
-        log_prior=lambda low, mode, high: -2 * np.log(high - low),
+        log_prior=_leaning_to_skew,
         shape_moment=(3, lambda low, mode, high: skewness(*_shares(mode, low, mode, high))),
         **more,
     )

@@ -199,7 +199,6 @@ NEGATIVE_BINOMIAL = _counts(
     recurrence=_negative_binomial_recurrence,
     fitting=Recipe(
         start=lambda x: (x.mean / max(x.sd**2 / x.mean - 1, 0.05), x.mean),
-        faces=lambda sample, fixed: [{"mean": 0}] if "size" in fixed else [],
         limits={"size": "the poisson family"},
         log_prior=lambda size, mean: -np.log(size + mean),
     ),

@@ -229,6 +229,7 @@ PARETO: Family = Family(
         solve=lambda x: (1 / x.log_excess, x.lowest),
         sufficient=lambda x: lambda shape, scale: PARETO.logpdf(x.lowest, shape, scale) - (shape + 1) * x.log_excess,
         lower_end="scale",
+        takes_its_ends=True,
         faces=lambda sample, fixed: [{"scale": sample.lowest}],
     ),
 )

@@ -20,6 +20,8 @@ class Coordinate:
     origin: Any
     unit: Any = 1.0
     whole: bool = False
+    is_share: bool = False
+    """Whether the value is the share of the way from the parameter before to the one after."""
 
     def value(self, position: Any) -> Any:
         if self.high is None:
@@ -56,7 +58,16 @@ class Chart:
         for row, coordinate in enumerate(self.coordinates):
             value = coordinate.value(positions[row])
             parameters[coordinate.index] = np.rint(value) if coordinate.whole else value
+        for index in (one.index for one in self.coordinates if one.is_share):
+            before, share, after = parameters[index - 1 : index + 2]
+            parameters[index] = np.minimum(before + share * (after - before), after)
         return parameters
+
+    def log_volume(self, positions: Any, parameters: Parameters) -> Any:
+        """The log of the Jacobian, up to a constant."""
+        logs = [one.log_slope(positions[row]) for row, one in enumerate(self.coordinates)]
+        ranges = [parameters[one.index + 1] - parameters[one.index - 1] for one in self.coordinates if one.is_share]
+        return sum([*logs, *map(np.log, ranges)])
 
     def moved(self, positions: Any) -> "Chart":
         """The same chart with its origin at these positions."""

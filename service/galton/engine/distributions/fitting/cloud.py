@@ -39,7 +39,7 @@ class Cloud:
     parameters: Parameters
     weights: Floats
     slides: bool
-    """Whether an interval that would leave out its estimate moves over to it. On whole numbers it only stretches."""
+    """Whether an interval moves over to take in its estimate, which is always on one side where that is an extreme."""
 
     def ends(self, formula: Formula, at: Matrix, estimates: Floats) -> Matrix:
         values, level = formula(at, *self.parameters), self.confidence
@@ -64,7 +64,7 @@ def settle_cloud(likelihood: Likelihood, chart: Chart, axes: Matrix, confidence:
             axes = axes / 4
             continue
         weights = tempered = _normalized(log_weights)
-        while _effective(tempered) < min(12, np.count_nonzero(tempered) / 2):
+        while _effective(tempered) < min(12, np.isfinite(log_weights).sum() / 2):
             tempered = _normalized(log_weights := log_weights / 2)
         centre = distances @ tempered
         scatter = (distances - centre[:, None]) * np.sqrt(tempered)
@@ -73,12 +73,15 @@ def settle_cloud(likelihood: Likelihood, chart: Chart, axes: Matrix, confidence:
         is_still = np.abs(centre).max() < 0.5 and np.abs(np.log(reshaping.diagonal())).max() < 0.3
         if is_still or _effective(weights) > _GOOD_SHARE * weights.size:
             break
+    else:
+        return None
     for size, wanted in (_USUAL, _ENOUGH_POINTS), (_LARGE, _FEWEST_POINTS):
         distances, log_weights = _weigh(likelihood, chart, axes, size)
         if _effective(weights := _normalized(log_weights)) > wanted:
             kept = weights > _NEGLIGIBLE * _USUAL[0] / weights.size
             distances, weights = distances[:, kept], weights[kept] / weights[kept].sum()
-            slides = likelihood.family.kind == "continuous"
+            recipe = likelihood.family.fitting
+            slides = recipe.takes_its_ends and recipe.lower_end is not None
             return Cloud(chart, axes, confidence, distances, chart(axes @ distances), weights, slides)
     return None
 
@@ -88,9 +91,8 @@ def _weigh(likelihood: Likelihood, chart: Chart, axes: Matrix, size: tuple[int, 
     family, (distances, log_density) = likelihood.family, _lattice(len(axes), *size)
     positions = axes @ distances
     parameters, domains = chart(positions), list(family.parameters.values())
-    logs = likelihood(parameters) - log_density
-    for coordinate, position in zip(chart.coordinates, positions, strict=True):
-        logs += coordinate.log_slope(position)
+    logs = likelihood(parameters) - log_density + chart.log_volume(positions, parameters)
+    for coordinate in chart.coordinates:
         if domains[coordinate.index].low == 0 and not domains[coordinate.index].closed:
             logs -= np.log(parameters[coordinate.index])
     if family.fitting.log_prior:

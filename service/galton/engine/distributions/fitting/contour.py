@@ -4,10 +4,9 @@ The profile interval of any quantity is its range on that contour. So the contou
 from the peak, and each quantity is interpolated around it to see where it is least and greatest.
 """
 
-import itertools
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 
 import numpy as np
 
@@ -19,9 +18,37 @@ from galton.engine.distributions.tails import Formula
 from galton.engine.estimate import critical_value
 from galton.engine.shapes import Floats, Matrix
 
-_MOST_STEPS = 8
 _CLOSE_ENOUGH = 0.004
-_MOST_UNEVEN = 0.55  # the log of a radius over that of a parabola; beyond it interpolation is not to be trusted
+
+
+@dataclass(frozen=True)
+class Rays:
+    dimensions: int
+    few: int
+    many: int
+    degree: int
+    most_uneven: float = 0.55
+    """The log of a radius over that of a parabola, beyond which interpolation is not to be trusted."""
+    most_steps: int = 8
+
+    @cached_property
+    def directions(self) -> tuple[Matrix, Matrix, Matrix]:
+        """The few, the many, and the matrix that carries a smooth function from the few to the many."""
+        few, many = (_directions(self.dimensions, count) for count in (self.few, self.many))
+        return few, many, np.linalg.pinv(self._waves(few), 1e-10) @ self._waves(many)
+
+    def _waves(self, points: Matrix) -> Matrix:
+        """A basis for the polynomials of the degree: powers of the height, times waves around the circle."""
+        x, y, height = (*points, 0, 0)[:3]
+        orders = range(self.degree + 1)
+        waves = np.array(
+            [(x + 1j * y) ** turns * height**power for turns in orders for power in orders[: len(orders) - turns]]
+        )
+        return np.concatenate([waves.real, waves.imag])
+
+
+QUICK_RAYS = {1: Rays(1, 2, 2, 1, 3, 16), 2: Rays(2, 16, 256, 7), 3: Rays(3, 64, 1500, 6)}
+THOROUGH_RAYS = Rays(2, 96, 768, 24, 2.5, 24)
 
 
 @dataclass(frozen=True)
@@ -32,10 +59,11 @@ class Contour:
     ray_ends: Parameters
     rim: Matrix
     """Many points around the contour, as distances along the axes."""
+    interpolation: Matrix
 
     def ends(self, formula: Formula, at: Matrix, estimates: Floats) -> Matrix:
         values = formula(at, *self.ray_ends)
-        around = (values - estimates[:, None]) @ _rays(len(self.axes))[2]
+        around = (values - estimates[:, None]) @ self.interpolation
         extremes = self.rim[:, [around.argmin(axis=1), around.argmax(axis=1)]]
         refined = formula(at, *self.chart((self.axes @ extremes.swapaxes(0, 1)).transpose(1, 2, 0)))
         return np.sort(np.concatenate([values, refined], axis=1))[:, [0, -1]]
@@ -58,36 +86,25 @@ def signed_root_limit(confidence: float, n: float, dimensions: int) -> float:
 
 
 def trace_contour(
-    likelihood: Likelihood, height: float, chart: Chart, axes: Matrix, confidence: float, n: float
+    likelihood: Likelihood, height: float, chart: Chart, axes: Matrix, limit: float, score: float, rays: Rays
 ) -> Contour | None:
-    """None if the likelihood is too far from a parabola."""
-    few, many, interpolation = _rays(len(axes))
-    limit = signed_root_limit(confidence, n, len(axes))
-    rays = axes @ few * limit
+    """None if the contour is too far from an ellipse for these rays."""
+    few, many, interpolation = rays.directions
+    spokes = axes @ few * limit
     stretch, change, last_miss = np.zeros(few.shape[1]), None, None
-    for _ in range(_MOST_STEPS):
-        fall = height - likelihood(chart(rays * np.exp(stretch)))
+    for _ in range(rays.most_steps):
+        fall = height - likelihood(chart(spokes * np.exp(stretch)))
         miss = np.fmin(np.log(fall * (2 / limit**2)) / 2, 1)
         # Secant steps, in logs, where a parabola has a slope of 1.
-        slope = 1 if change is None else np.fmin(np.fmax((miss - last_miss) / change, 0.3), 10)
-        change, last_miss = np.clip(-miss / slope, -0.5, 0.5), miss
+        slope = 1 if change is None else np.fmin(np.fmax((miss - last_miss) / change, 0.1), 10)
+        change, last_miss = np.minimum(np.maximum(-miss / slope, -0.5), 0.5), miss
         stretch = stretch + change
         if np.abs(miss).max() < _CLOSE_ENOUGH:
-            if np.abs(stretch).max() > _MOST_UNEVEN:
+            if np.abs(stretch).max() > rays.most_uneven:
                 return None
             rim = many * (limit * np.exp(stretch @ interpolation))
-            return Contour(chart, axes, critical_value(confidence), chart(rays * np.exp(stretch)), rim)
+            return Contour(chart, axes, score, chart(spokes * np.exp(stretch)), rim, interpolation)
     return None
-
-
-@cache
-def _rays(dimensions: int) -> tuple[Matrix, Matrix, Matrix]:
-    """A few directions, many directions, and the matrix that carries a smooth function from the few to the many."""
-    few, many, degree = {1: (2, 2, 1), 2: (16, 256, 7), 3: (64, 1500, 6)}[dimensions]
-    powers = np.array([one for one in itertools.product(range(degree + 1), repeat=dimensions) if sum(one) <= degree])
-    directions = [_directions(dimensions, count) for count in (few, many)]
-    at_few, at_many = (np.prod(points ** powers[..., None], axis=1) for points in directions)
-    return directions[0], directions[1], np.linalg.pinv(at_few, 1e-10) @ at_many
 
 
 def _directions(dimensions: int, count: int) -> Matrix:

@@ -152,7 +152,7 @@ def _by_moments(match: Matching, options: FitOptions) -> tuple[Uncertainty, floa
         return Uncertainty(problem, estimates, options.confidence, None, nudges), log_likelihood
     if np.allclose(estimates, known.estimates, rtol=1e-14, atol=0):
         return known, log_likelihood
-    return replace(known, estimates=estimates, nudges=nudges), log_likelihood
+    return replace(known, estimates=estimates, nudges=nudges, likeliest=known.estimates), log_likelihood
 
 
 def _warn_of_intervals(known: Uncertainty, law: Member) -> None:

@@ -80,8 +80,7 @@ def ascend(problem: Problem, surface: Surface, chart: Chart, rows: int, by_patte
     dimensions = len(problem.terms)
     if by_pattern or problem.recipe.kinked:
         return pattern_search(lambda positions: surface(chart(positions)), dimensions, rows)
-    informative = max(problem.sample.exact.n + problem.sample.between.n, 1)
-    return newton(lambda positions: surface(chart(positions)), dimensions, rows, informative)
+    return newton(lambda positions: surface(chart(positions)), dimensions, rows, problem.sample.n_informative)
 
 
 def climb(problem: Problem, surface: Surface, places: Parameters, around_data: bool = True) -> Peak:
@@ -94,7 +93,7 @@ def climb(problem: Problem, surface: Surface, places: Parameters, around_data: b
         table = np.array(np.broadcast_arrays(*places))
         best = np.argsort(-surface(list(table)))[:_STARTS_FOLLOWED]
         places, rows = list(table[:, best, None]), best.size
-    chart = problem.chart(places, around_data)
+    chart = problem.chart(places, around_data, shares=not problem.recipe.kinked)
     return _best(chart, ascend(problem, surface, chart, rows))
 
 
@@ -132,6 +131,14 @@ def _search(problem: Problem, likelihood: Likelihood) -> Peak:
 
     inside = climb(problem, likelihood, first)
     faces = [holding(face) for face in recipe.faces(problem.sample, problem.fixed) if face.keys() - problem.fixed]
+    if not inside.converged:
+        domains = {name: problem.family.parameters[name] for name in problem.terms}
+        faces += [
+            holding({name: end})
+            for name, one in domains.items()
+            for end in (0, 1)
+            if end in (one.low, one.high) and one.closed
+        ]
     at_infinity = {
         name: holding({name: _AS_GOOD_AS_INFINITE}).height for name in recipe.limits if name in problem.terms
     }

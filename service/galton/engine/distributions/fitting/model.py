@@ -16,8 +16,6 @@ from galton.engine.errors import Refusal
 from galton.engine.model import Model
 from galton.engine.shapes import Floats, Matrix, Record
 
-_MOST_RETREATS = 8
-
 
 class Term(Record):
     """An estimated parameter. Its coordinate is 0 at `origin`: a shift, the log of its distance from the one bound
@@ -27,6 +25,8 @@ class Term(Record):
     origin: float
     low: float | None = None
     high: float | None = None
+    is_share: bool = False
+    """Whether all this describes its share of the way from the parameter before it to the one after."""
 
 
 class Spread(Record):
@@ -55,6 +55,7 @@ class Spread(Record):
                 origin=float(one.origin),
                 low=None if one.low is None else float(one.low),
                 high=None if one.high is None else float(one.high),
+                is_share=one.is_share,
             )
             for one in coordinates
         ]
@@ -90,6 +91,8 @@ class DistributionModel(Model):
             raise ValueError("`estimated` must name parameters, in order")
         if self.spread and [term.name for term in self.spread.terms] != self.estimated:
             raise ValueError("the terms of `spread` must be those in `estimated`")
+        if self.spread and any(term.is_share and term.name != family.fitting.between for term in self.spread.terms):
+            raise ValueError("only a mode can be a share")
         return self
 
     def drawn_terms(self) -> Sequence[str]:
@@ -109,19 +112,16 @@ class DistributionModel(Model):
         return {**drawn, "": family.quantile(uniforms[0], *parameters)}
 
     def _draw_parameters(self, spread: Spread, uniforms: Matrix) -> Parameters:
-        """A draw that is no member, such as one with its mode past an end, retreats towards the middle."""
+        """A draw that is no member, as when it has overflowed, gives way to the estimates."""
         family, names = self._family, list(self._family.parameters)
         coordinates = [
             Coordinate(
-                names.index(term.name), term.low, term.high, term.origin, whole=family.parameters[term.name].whole
+                names.index(one.name), one.low, one.high, one.origin, 1, family.parameters[one.name].whole, one.is_share
             )
-            for term in spread.terms
+            for one in spread.terms
         ]
-        chart, positions = Chart(self._estimates, coordinates), spread.positions(uniforms)
-        for _ in range(_MOST_RETREATS):
-            if (valid := family.admits(*(parameters := chart(positions)))).all():
-                return parameters
-            positions[:, ~valid] *= 0.7
+        parameters = Chart(self._estimates, coordinates)(spread.positions(uniforms))
+        valid = family.admits(*parameters)
         return [np.where(valid, *choices) for choices in zip(parameters, self._estimates, strict=True)]
 
     @property

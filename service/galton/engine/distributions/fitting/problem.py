@@ -71,29 +71,39 @@ class Problem:
         named = zip(self.family.parameters, parameters, strict=True)
         return [np.float64(self.fixed.get(name, value)) for name, value in named]
 
-    def chart(self, near: Parameters, around_data: bool = True) -> Chart:
+    def chart(self, near: Parameters, around_data: bool = True, shares: bool = True) -> Chart:
         """Coordinates with their origin at these parameters, or just inside the bounds if they are not.
 
-        `around_data` bounds the ends of the support so that it holds every observation.
+        `around_data` bounds the ends of the support so that it holds every observation. `shares` keeps a mode
+        between those ends, but then moving an end drags the mode across the kinks at the observations.
         """
-        held, domains = self.with_fixed(near), list(self.family.parameters.values())
+        held, domains, n = self.with_fixed(near), list(self.family.parameters.values()), self.sample.n
         scales = [value for value, domain in zip(held, domains, strict=True) if domain.low == 0]
         unit = scales[-1] if scales else held[-1] - held[0] + domains[0].whole
         coordinates = []
         for index, name in enumerate(self.family.parameters):
-            if name in self.terms:
-                low, high = self._bounds(name, around_data)
-                is_end = name in (self.recipe.lower_end, self.recipe.upper_end)
-                origin = _inside(held[index], low, high, unit if is_end else 1.0, self.sample.n)
-                coordinates.append(Coordinate(index, low, high, origin, unit, domains[index].whole))
+            if name in self.fixed:
+                continue
+            if shares and name == self.recipe.between:
+                share = _inside((held[index] - held[index - 1]) / unit, 0.0, 1.0, 1.0, n)
+                coordinates.append(Coordinate(index, 0.0, 1.0, share, is_share=True))
+                continue
+            low, high = self._bounds(name, around_data)
+            is_end = name in (self.recipe.lower_end, self.recipe.upper_end)
+            origin = _inside(held[index], low, high, self._span(unit) if is_end else 1.0, n)
+            coordinates.append(Coordinate(index, low, high, origin, unit, domains[index].whole))
         return Chart(held, coordinates)
+
+    def _span(self, otherwise: Any) -> Any:
+        span = self.sample.highest - self.sample.lowest
+        return np.where(span > 0, span, otherwise)
 
     def _bounds(self, name: str, around_data: bool) -> tuple[Any, Any]:
         domain = self.family.parameters[name]
         rounding = domain.whole / 2
         low = self.recipe.floors.get(name, domain.low - rounding if domain.low > -LARGEST_COUNT else None)
         high = domain.high if domain.high < LARGEST_COUNT else None
-        held_points = self.fixed.values() if domain.low == -math.inf else ()  # such as a fixed mode
+        held_points = [value for other, value in self.fixed.items() if other == self.recipe.between]
         if around_data and name == self.recipe.lower_end and np.all(self.sample.lowest < math.inf):
             high = np.minimum(self.sample.lowest, min(held_points, default=math.inf)) + rounding
         if around_data and name == self.recipe.upper_end and np.all(self.sample.highest > -math.inf):
@@ -118,7 +128,8 @@ class Problem:
         if discrete and (broken := sample.exact.total(values != np.floor(values))):
             raise self.refusal(f"it takes whole numbers only, and {_some(broken)} not")
         takes_low, takes_high = (
-            discrete or recipe.takes_its_ends or end in self.fixed for end in (recipe.lower_end, recipe.upper_end)
+            discrete or (end in self.fixed if end else recipe.takes_its_ends)
+            for end in (recipe.lower_end, recipe.upper_end)
         )
         first = values.searchsorted(low, "left" if takes_low else "right")
         last = values.searchsorted(high, "right" if takes_high else "left")
@@ -158,7 +169,7 @@ def _some(count: float) -> str:
 
 def _inside(value: Any, low: Any, high: Any, unit: Any, n: float) -> Any:
     """The value, or if it is not within the bounds, one that is about as near to them as `n` observations come."""
-    margin = (unit if low is None or high is None else high - low) / (n + 2)
+    margin = (unit if low is None or high is None else np.minimum(unit, high - low)) / (n + 2)
     if low is not None and not (clear := value > low).all():
         value = np.where(clear, value, low + margin)[()]
     if high is not None and not (clear := value < high).all():

@@ -33,6 +33,8 @@ class Recipe:
     """The parameter at which the support begins."""
     upper_end: str | None = None
     """The parameter at which it ends."""
+    between: str | None = None
+    """A parameter that lies between those two."""
     reach: Callable[[Mapping[str, float]], tuple[float, float]] | None = None
     """The widest support that the fixed parameters allow, if others move it."""
     takes_its_ends: bool = False

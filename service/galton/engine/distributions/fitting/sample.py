@@ -35,6 +35,11 @@ class Sample:
     def n(self) -> float:
         return self.exact.n + self.n_censored
 
+    @property
+    def n_informative(self) -> float:
+        """The observations that are bounded on both sides, and the pairs that bound each other."""
+        return max(self.exact.n + self.between.n + min(self.above.n, self.below.n), 1)
+
     @cached_property
     def lowest(self) -> Any:
         """Some observation is known to be no higher than this."""

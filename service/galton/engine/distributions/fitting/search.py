@@ -53,7 +53,9 @@ def newton(objective: Objective, dimensions: int, problems: int, n: float) -> Su
     points = np.ascontiguousarray((probes @ offsets).swapaxes(0, 1))
     for _ in range(_MOST_NEWTON_STEPS):
         checkpoint()
-        if not _advance(objective(points), offsets, weights, spacing, state, positions, steps, probes, axes, points):
+        if not _advance(
+            objective(points), offsets, weights, spacing, float(n), state, positions, steps, probes, axes, points
+        ):
             break
     converged = (state[:, _GAIN] < _NOISY_GAIN) & (state[:, _MOVE] < _SMALL_MOVE)
     return Summits(positions, state[:, _HEIGHT], converged, axes)
@@ -149,6 +151,7 @@ def _advance(
     offsets: In2[np.float64],
     weights: In2[np.float64],
     spacing: float,
+    n: float,
     states: Out2[np.float64],
     positions: Out2[np.float64],
     steps: Out2[np.float64],
@@ -168,19 +171,21 @@ def _advance(
             state[_RADIUS] = max(state[_SHARE] * _longest(step), 0.5)
             state[_FINISHED] = state[_HEIGHT] == -math.inf or state[_SHARE] * min(state[_GAIN], 1e6) < _FLAT_GAIN
         else:
-            total = 0.0
+            # A probe that leaves the support, or falls off a cliff, says nothing of the slope here.
+            usable = True
+            for value in values[index]:
+                usable &= abs(value - height) < (abs(height) + n) / 10
             for term in range(len(weights)):
                 derivatives[term] = 0
                 for point in range(weights.shape[1]):
                     derivatives[term] += weights[term, point] * (values[index, point] - height)
-                total += derivatives[term]
             for row in range(size):
                 position[row] += state[_SHARE] * step[row]
                 for axis in range(size):
                     axes[index, row, axis] = probes[index, row, axis]
-                    probes[index, row, axis] /= 1 if math.isfinite(total) else 8  # one lay outside the support
+                    probes[index, row, axis] /= 1 if usable else 16
             state[_HEIGHT], state[_GAIN], state[_SHARE] = height, math.inf, 0.0
-            if math.isfinite(total):
+            if usable:
                 gain, concave = _newton_step(derivatives, noise, axes[index], step)
                 suited, move = _aim_probes(probes[index], axes[index], spacing), _longest(step)
                 state[_GAIN], state[_MOVE] = gain, move if concave else math.inf

@@ -8,12 +8,12 @@ import numpy as np
 
 from galton.engine.distributions.fitting.chart import Chart
 from galton.engine.distributions.fitting.cloud import settle_cloud
-from galton.engine.distributions.fitting.contour import signed_root_limit, trace_contour
+from galton.engine.distributions.fitting.contour import QUICK_RAYS, THOROUGH_RAYS, signed_root_limit, trace_contour
 from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.maximum import Peak
 from galton.engine.distributions.fitting.problem import Problem
 from galton.engine.distributions.fitting.recipe import Parameters
-from galton.engine.distributions.fitting.region import Outline, Pivot, Region, both_ends, exact_limits
+from galton.engine.distributions.fitting.region import Pivot, Region, both_ends, exact_limits
 from galton.engine.distributions.tails import Formula
 from galton.engine.estimate import critical_value
 from galton.engine.job import checkpoint
@@ -51,6 +51,8 @@ class Uncertainty:
     nudges: Nudges | None
     unbounded: tuple[str, ...] = ()
     """The parameters that could be infinite."""
+    likeliest: Parameters | None = None
+    """The peak of the likelihood, if the estimates are others."""
 
     def of(self, formula: Formula, at: Floats, smooth: bool = True) -> Matrix:
         """The estimates of `formula(at, *parameters)`, their standard errors, lower limits and upper limits."""
@@ -60,7 +62,8 @@ class Uncertainty:
             estimates, std_errors, lows, highs = table[:, part]
             estimates[:] = formula(at[part], *self.estimates)
             if self.region:
-                ends = self.region.ends(formula, at[part, None], estimates)
+                central = formula(at[part], *self.likeliest) if self.likeliest else estimates
+                ends = self.region.ends(formula, at[part, None], central)
                 lows[:], highs[:] = np.minimum(ends[:, 0], estimates), np.maximum(ends[:, 1], estimates)
             elif not self.problem.terms:
                 lows[:] = highs[:] = estimates
@@ -78,43 +81,50 @@ class Uncertainty:
         if problem.recipe.pivot and problem.is_plain and indices.size > 1:
             table[2:] = np.transpose(exact_limits(problem, both_ends(self.confidence)))
         table[3, [problem.terms.index(term) for term in self.unbounded]] = math.inf
-        if self.nudges:
-            deviations = self.nudges.deviations(_parameter, indices[:, None])
-        else:
-            deviations = self._directions(self.region.outline()) if self.region else np.eye(indices.size)
-            deviations = deviations * table[1, :, None]
-        return table, deviations @ deviations.T
+        return table, self._correlation(indices[:, None]) * np.outer(table[1], table[1])
 
-    @staticmethod
-    def _directions(outline: Outline) -> Matrix:
-        """A root of the parameters' correlation. A coordinate under an upper bound alone runs backwards."""
-        signs = [-1 if one.low is None and one.high is not None else 1 for one in outline.chart.coordinates]
-        return outline.axes * (signs / np.hypot.reduce(np.abs(outline.axes), axis=1))[:, None]
+    def _correlation(self, indices: Matrix) -> Matrix:
+        nudges, unrelated = self.nudges, np.eye(len(indices))
+        if not nudges and self.region:
+            outline = self.region.outline()
+            nudges = Nudges.along(outline.chart, outline.axes)
+        if not nudges:
+            return unrelated
+        deviations = nudges.deviations(_parameter, indices)
+        directions = deviations / np.hypot.reduce(np.abs(deviations), axis=1)[:, None]
+        return directions @ directions.T if np.isfinite(directions).all() else unrelated
 
 
 def uncertainty(problem: Problem, peak: Peak, likelihood: Likelihood, confidence: float) -> Uncertainty:
-    n = max(problem.sample.exact.n + problem.sample.between.n, 1)
-    fall = signed_root_limit(confidence, n, max(len(problem.terms), 1)) ** 2 / 2
-    unbounded = tuple(name for name, height in peak.at_infinity.items() if height > peak.height - fall)
-    region = _region(problem, peak, likelihood, confidence, n) if problem.terms else None
+    if not problem.terms:
+        return Uncertainty(problem, peak.parameters, confidence, None, None)
+    # Open-ended observations say less than others, and nothing of spread once they far outnumber them.
+    n = min(problem.sample.n, 2 * problem.sample.n_informative)
+    limit = signed_root_limit(confidence, n, len(problem.terms))
+    unbounded = tuple(name for name, height in peak.at_infinity.items() if height > peak.height - limit**2 / 2)
     nudges = None if peak.axes is None else Nudges.along(peak.chart, peak.axes)
+    region = _region(problem, peak, likelihood, confidence, limit, bool(unbounded))
     return Uncertainty(problem, peak.parameters, confidence, region, nudges, unbounded)
 
 
-def _region(problem: Problem, peak: Peak, likelihood: Likelihood, confidence: float, n: float) -> Region | None:
+def _region(
+    problem: Problem, peak: Peak, likelihood: Likelihood, confidence: float, limit: float, is_open: bool
+) -> Region | None:
     """The quickest kind that can be trusted."""
-    recipe, axes = problem.recipe, peak.axes
-    if recipe.pivot and problem.is_plain and len(problem.terms) == 1:
+    recipe, sample, count = problem.recipe, problem.sample, len(problem.terms)
+    chart, axes = peak.chart, peak.axes
+    if recipe.pivot and problem.is_plain and count == 1:
         return Pivot(problem, confidence)
     if axes is None:
-        ends = (recipe.lower_end, recipe.upper_end)
-        axes = np.diag([1 if term in ends else n**-0.5 for term in problem.terms]) * 1.0
-    has_cliffs = problem.has_free_end or any(one.whole for one in peak.chart.coordinates)
-    if not has_cliffs and (peak.axes is not None or recipe.kinked):
-        contour = trace_contour(likelihood, peak.height, peak.chart, axes, confidence, n)
-        if contour:
-            return contour
-    return settle_cloud(likelihood, peak.chart, axes / np.maximum(np.abs(axes).max(axis=0) / 2, 1), confidence)
+        chart, ends = problem.chart(peak.parameters), (recipe.lower_end, recipe.between, recipe.upper_end)
+        axes = np.diag([1.0 if term in ends else sample.n_informative**-0.5 for term in problem.terms])
+    has_cliffs = problem.has_free_end or any(one.whole for one in chart.coordinates)
+    if not (has_cliffs or is_open) and (peak.axes is not None or recipe.kinked):
+        # When a test stops at a set time the integrated likelihood is not exact, and the profile covers better.
+        for rays in [QUICK_RAYS[count], *[THOROUGH_RAYS] * (count == 2 and sample.n_censored > 0)]:
+            if contour := trace_contour(likelihood, peak.height, chart, axes, limit, critical_value(confidence), rays):
+                return contour
+    return settle_cloud(likelihood, chart, axes / np.maximum(np.abs(axes).max(axis=0) / 2, 1), confidence)
 
 
 def _parameter(index: Any, *parameters: Any) -> Any:
