@@ -22,7 +22,7 @@ CONTINUOUS = {
     "pareto": (stats.pareto(2.5, scale=10), {"floc": 0}),
     "chi_squared": (stats.chi2(5), {"floc": 0, "fscale": 1}),
     "f": (stats.f(4, 11), {"floc": 0, "fscale": 1}),
-    "student_t": (stats.t(4.5, 1, 2), {}),
+    "student_t": (stats.t(3, 1, 2), {}),
     "logistic": (stats.logistic(1, 2), {}),
     "laplace": (stats.laplace(1, 2), {}),
     "cauchy": (stats.cauchy(1, 2), {}),

@@ -40,7 +40,7 @@ class SummarizeRequest(SampleRequest):
 class FittingRequest(SampleRequest):
     method: Method = "mle"
     """Maximum likelihood, or the method of moments."""
-    fixed: dict[str, float] = Field(default={})
+    fixed: dict[str, float] = Field(default_factory=dict)
     """Parameters whose values are known."""
     counts: str | None = None
     """A column that says how often each row occurs."""

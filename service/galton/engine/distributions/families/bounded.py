@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import chebyshev
 from scipy import special
 
 from galton.engine.distributions.families.matching import line, shape_and_line, two_shapes
@@ -15,7 +16,7 @@ from galton.engine.distributions.fitting.recipe import Recipe
 from galton.engine.distributions.fitting.sample import Sample
 from galton.engine.distributions.fitting.triangle import best_triangle
 from galton.engine.distributions.special import beta
-from galton.engine.distributions.tails import Formula, Tail, Tails, log_ratio, logarithm
+from galton.engine.distributions.tails import Formula, Tail, Tails, log_ratio, logarithm, patched
 from galton.engine.roots import find_root
 
 _ORDERED = Constraint("high", "above `low`, by less than 1e308", lambda low, *rest: POSITIVE.holds(rest[-1] - low))
@@ -171,6 +172,22 @@ def _pert_shapes(low: Any, mode: Any, high: Any) -> tuple[Any, Any]:
     return 1 + 4 * before, 1 + 4 * after
 
 
+def _pert_log_density(x: Any, low: Any, mode: Any, high: Any) -> Any:
+    """The shapes lie between 1 and 5, so the plain formula does not cancel."""
+    (before, after), (below, above) = _shares(mode, low, mode, high), _shares(x, low, mode, high)
+    logs = 4 * before * np.log(below) + 4 * after * np.log(above)
+    logs = patched(logs, np.isnan(logs), lambda share: np.where(share == 0, 0, -np.inf), before * after)
+    return logs - (special.betaln(1 + 4 * before, 1 + 4 * after) + np.log(high - low))
+
+
+def _pert_bulk_quantile(p: Any, low: Any, mode: Any, high: Any) -> Any:
+    """On the unit range a quantile is a smooth function of the mode alone, and is interpolated."""
+    nodes = chebyshev.chebpts1(14)
+    logs = np.log(special.betaincinv(3 + 2 * nodes, 3 - 2 * nodes, p))
+    series = np.linalg.solve(chebyshev.chebvander(nodes, 13), logs.T)
+    return low + (high - low) * np.exp(chebyshev.chebvander(2 * (mode - low) / (high - low) - 1, 13) @ series).T
+
+
 def _three_points(family: Family, p: Any, x: Any) -> tuple[float, float, float]:
     mode, low, width = shape_and_line(lambda p, mode: family.quantile(p, 0.0, mode, 1.0), np.linspace(0, 1, 9), p, x)
     return low, low + mode * width, low + width
@@ -220,15 +237,13 @@ PERT: Family = Family(
     ),
     support=_ends,
     support_words="low <= x <= high",
-    log_density=lambda x, *points: (
-        beta.log_density(*_shares(x, *points), *_pert_shapes(*points)) - np.log(points[2] - points[0])
-    ),
+    log_density=_pert_log_density,
     tails=beta.through(_shares, lambda point, low, mode, high: _between(point[0], point[1], low, high), _pert_shapes),
     mean=lambda low, mode, high: mode + ((low - mode) + (high - mode)) / 6,
     sd=lambda low, mode, high: (high - low) * _beta_sd(*_pert_shapes(low, mode, high)),
     from_quantiles=lambda p, x: _three_points(PERT, p, x),
     draw=lambda generator, low, mode, high: low + (high - low) * generator.beta(*_pert_shapes(low, mode, high)),
-    fitting=_three_point_recipe(_pert_skewness),
+    fitting=_three_point_recipe(_pert_skewness, bulk_quantile=_pert_bulk_quantile),
 )
 
 

@@ -52,7 +52,12 @@ class Cloud:
     def outline(self) -> Outline:
         scores = np.array([-2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5])
         levels = np.tile(special.ndtr(scores), (len(self.axes), 1))
-        return Outline(self.chart, self.axes, scores, _quantiles(self.distances, self.weights, levels))
+        # Distances along the axes follow a narrow ridge. Around a mode there is none, and they are not independent.
+        axes, mixing = self.axes, np.eye(len(self.axes))
+        if any(one.is_share for one in self.chart.coordinates):
+            lengths = np.linalg.norm(axes, axis=1)
+            axes, mixing = np.diag(lengths), axes / lengths[:, None]
+        return Outline(self.chart, axes, scores, _quantiles(mixing @ self.distances, self.weights, levels), mixing)
 
 
 def settle_cloud(likelihood: Likelihood, chart: Chart, axes: Matrix, confidence: float) -> Cloud | None:

@@ -70,7 +70,7 @@ class Contour:
 
     def outline(self) -> Outline:
         distances = np.array([self.rim.min(axis=1), np.zeros(len(self.rim)), self.rim.max(axis=1)]).T
-        return Outline(self.chart, self.axes, np.array([-self.score, 0, self.score]), distances)
+        return Outline(self.chart, self.axes, np.array([-self.score, 0, self.score]), distances, np.eye(len(self.axes)))
 
 
 def signed_root_limit(confidence: float, n: float, dimensions: int) -> float:

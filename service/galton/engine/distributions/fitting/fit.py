@@ -97,12 +97,14 @@ def fit(family: Family, sample: Sample, options: FitOptions) -> DistributionFit:
     _warn_of_intervals(known, law)
 
     probabilities = options.probabilities
-    quantiles = known.of(family.quantile, np.array(probabilities), smooth=not law.discrete).T.tolist()
+    quantiles = known.of_quantiles(np.array(probabilities)).T.tolist()
     cdf, sf = (
         None if options.x is None else [Estimate(*row) for row in known.of(tail, options.x).T.tolist()]
         for tail in (family.cdf, family.sf)
     )
     n, count = sample.n, len(problem.terms)
+    if n <= count + 1:
+        warn("undefined", f"`aicc` needs at least {count + 2} observations.", nulls=("aicc",))
     aic = 2 * count - 2 * log_likelihood
     return DistributionFit(
         distribution=law.spec(),
@@ -122,7 +124,7 @@ def fit(family: Family, sample: Sample, options: FitOptions) -> DistributionFit:
             family=family.name,
             parameters=dict(zip(family.parameters, law.parameters, strict=True)),
             estimated=problem.terms,
-            spread=Spread.of(known.region.outline(), list(family.parameters)) if known.region else None,
+            spread=Spread.of(known.outline, list(family.parameters)) if known.outline else None,
         ),
         seed=options.seed,
         law=law,

@@ -19,6 +19,7 @@ Surface = Callable[[Parameters], Any]
 
 _STARTS_FOLLOWED = 3
 _AS_GOOD_AS_INFINITE = 1e25
+_SURELY_FINITE = 0.12  # the standard error of a log, when the reciprocal is 8 of its own from 0
 _TIE = 1e-7
 # How far a compressed log-likelihood may stray: for each observation if it gives the estimates, and else in all.
 _ERROR_FOR_ESTIMATES, _ERROR_FOR_INTERVALS = 2e-8, 0.02
@@ -124,24 +125,14 @@ def _solved(problem: Problem, likelihood: Likelihood, parameters: Parameters) ->
 
 
 def _search(problem: Problem, likelihood: Likelihood) -> Peak:
-    recipe, first = problem.recipe, starts(problem)
+    first = starts(problem)
 
     def holding(values: Mapping[str, float]) -> Peak:
         return climb(replace(problem, fixed={**values, **problem.fixed}), likelihood, first)
 
     inside = climb(problem, likelihood, first)
-    faces = [holding(face) for face in recipe.faces(problem.sample, problem.fixed) if face.keys() - problem.fixed]
-    if not inside.converged:
-        domains = {name: problem.family.parameters[name] for name in problem.terms}
-        faces += [
-            holding({name: end})
-            for name, one in domains.items()
-            for end in (0, 1)
-            if end in (one.low, one.high) and one.closed
-        ]
-    at_infinity = {
-        name: holding({name: _AS_GOOD_AS_INFINITE}).height for name in recipe.limits if name in problem.terms
-    }
+    faces = [holding(face) for face in _faces(problem, inside) if face.keys() - problem.fixed]
+    at_infinity = {name: holding({name: _AS_GOOD_AS_INFINITE}).height for name in _loosely_bound(problem, inside)}
     rival = max([-math.inf, *(face.height for face in faces), *at_infinity.values()])
     if not inside.converged and not (math.isfinite(inside.height) and rival >= inside.height - _TIE):
         inside = persevere(problem, likelihood, inside)
@@ -150,6 +141,22 @@ def _search(problem: Problem, likelihood: Likelihood) -> Peak:
         if face.converged and face.height >= inside.height - _TIE:
             inside = Peak(face.parameters, face.height, problem.chart(face.parameters))
     return replace(inside, at_infinity=at_infinity)
+
+
+def _faces(problem: Problem, inside: Peak) -> list[Mapping[str, float]]:
+    """The family's own and, if there is no peak inside, each rate or probability at 0 or 1."""
+    domains = {} if inside.converged else problem.family.parameters
+    ends = [{name: end} for name, one in domains.items() for end in (0, 1) if one.closed and end in (one.low, one.high)]
+    return [*problem.recipe.faces(problem.sample, problem.fixed), *ends]
+
+
+def _loosely_bound(problem: Problem, inside: Peak) -> list[str]:
+    """The parameters with a limit that the data do not rule out by a wide margin."""
+    return [
+        name
+        for row, name in enumerate(problem.terms)
+        if name in problem.recipe.limits and (inside.axes is None or math.hypot(*inside.axes[row]) > _SURELY_FINITE)
+    ]
 
 
 def _check(problem: Problem, peak: Peak) -> None:

@@ -30,18 +30,19 @@ class Term(Record):
 
 
 class Spread(Record):
-    """The terms' coordinates are `axes @ distance`. The distances are independent, and tabulated by normal score."""
+    """The terms' coordinates are `axes @ distance`. Distances are tabulated by normal scores: `mixing @ independent`."""
 
     terms: list[Term]
     axes: Matrix
     scores: Floats
     distances: Matrix
+    mixing: Matrix
 
     @model_validator(mode="after")
     def _check_shapes(self) -> Self:
         size = len(self.terms)
-        if self.axes.shape != (size, size) or self.distances.shape != (size, self.scores.size):
-            raise ValueError("`axes` and `distances` do not match `terms` and `scores`")
+        if not self.axes.shape == self.mixing.shape == (size, size) or self.distances.shape != (size, self.scores.size):
+            raise ValueError("`axes`, `mixing` and `distances` do not match `terms` and `scores`")
         if self.scores.size < 2 or not np.all(np.diff(self.scores) > 0):
             raise ValueError("`scores` must rise")
         return self
@@ -61,12 +62,16 @@ class Spread(Record):
         ]
         units = np.array([[one.unit if one.low is None and one.high is None else 1] for one in coordinates])
         return cls.model_construct(
-            terms=terms, axes=outline.axes * units, scores=outline.scores, distances=outline.distances
+            terms=terms,
+            axes=outline.axes * units,
+            scores=outline.scores,
+            distances=outline.distances,
+            mixing=outline.mixing,
         )
 
     def positions(self, uniforms: Matrix) -> Matrix:
         """Straight lines join the table's entries, and carry on beyond its ends."""
-        scores = special.ndtri(uniforms)
+        scores = np.einsum("ij,jk->ik", self.mixing, special.ndtri(uniforms))
         piece = np.searchsorted(self.scores[1:-1], scores)
         rows, slopes = np.arange(len(self.terms))[:, None], np.diff(self.distances) / np.diff(self.scores)
         distances = self.distances[rows, piece] + slopes[rows, piece] * (scores - self.scores[piece])

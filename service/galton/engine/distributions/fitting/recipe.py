@@ -26,6 +26,8 @@ class Recipe:
     """The mean log density as a function of the parameters, whose cost does not grow with the sample."""
     pivot: Callable[..., Parameters] | None = None
     """Each estimated parameter's exact confidence limits, at the levels that follow the observations."""
+    bulk_quantile: Formula | None = None
+    """A quicker quantile function, good to six digits, for a column of `p` and a row of many parameters."""
     given: Mapping[str, float | None] = field(default_factory=dict)
     """The parameters that are never estimated, with their defaults."""
 

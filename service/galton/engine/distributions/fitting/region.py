@@ -15,12 +15,14 @@ from galton.engine.shapes import Floats, Matrix
 
 @dataclass(frozen=True)
 class Outline:
-    """A region in few numbers: independent distances along some axes of a chart, each tabulated by normal score."""
+    """A region in few numbers: distances along some axes of a chart, each tabulated by a normal score of its own."""
 
     chart: Chart
     axes: Matrix
     scores: Floats
     distances: Matrix
+    mixing: Matrix
+    """Makes those scores from independent ones."""
 
 
 class Region(Protocol):
@@ -55,4 +57,4 @@ class Pivot:
         chart = self.problem.chart([np.take(limit, limit.size // 2) for limit in limits])
         [coordinate] = chart.coordinates
         distances: Any = np.clip(coordinate.position(limits[coordinate.index]), -700, 700)
-        return Outline(chart, np.ones((1, 1)), scores, distances[None])
+        return Outline(chart, np.eye(1), scores, distances[None], np.eye(1))

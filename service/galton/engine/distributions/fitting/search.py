@@ -193,8 +193,10 @@ def _advance(
                 state[_RADIUS] *= 2 if move > state[_RADIUS] else 1
                 settled = gain < _SETTLED_GAIN and state[_MOVE] < _SMALL_MOVE
                 state[_FINISHED] = suited and (settled or gain < _FLAT_GAIN)
-                for row in range(size if suited and settled else 0):
-                    position[row] += step[row]
+                if suited and settled:  # so small a step needs no check
+                    state[_HEIGHT] += gain / 2
+                    for row in range(size):
+                        position[row] += step[row]
         left += not state[_FINISHED]
         for row in range(size):
             for point in range(offsets.shape[1]):

@@ -2,18 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from galton.engine.distributions.fitting.chart import Chart
-from galton.engine.distributions.fitting.cloud import settle_cloud
+from galton.engine.distributions.fitting.cloud import Cloud, settle_cloud
 from galton.engine.distributions.fitting.contour import QUICK_RAYS, THOROUGH_RAYS, signed_root_limit, trace_contour
 from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.maximum import Peak
 from galton.engine.distributions.fitting.problem import Problem
 from galton.engine.distributions.fitting.recipe import Parameters
-from galton.engine.distributions.fitting.region import Pivot, Region, both_ends, exact_limits
+from galton.engine.distributions.fitting.region import Outline, Pivot, Region, both_ends, exact_limits
 from galton.engine.distributions.tails import Formula
 from galton.engine.estimate import critical_value
 from galton.engine.job import checkpoint
@@ -22,6 +23,7 @@ from galton.engine.shapes import Floats, Matrix
 
 _NUDGE = 0.01  # in standard errors
 _TARGETS_AT_ONCE = 16
+_FEWEST_FOR_A_PROFILE = 10
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,16 @@ class Uncertainty:
     likeliest: Parameters | None = None
     """The peak of the likelihood, if the estimates are others."""
 
-    def of(self, formula: Formula, at: Floats, smooth: bool = True) -> Matrix:
+    @cached_property
+    def outline(self) -> Outline | None:
+        return self.region.outline() if self.region else None
+
+    def of_quantiles(self, p: Floats) -> Matrix:
+        family = self.problem.family
+        bulk = family.fitting.bulk_quantile if isinstance(self.region, Cloud) else None
+        return self.of(family.quantile, p, family.kind == "continuous", bulk)
+
+    def of(self, formula: Formula, at: Floats, smooth: bool = True, bulk: Formula | None = None) -> Matrix:
         """The estimates of `formula(at, *parameters)`, their standard errors, lower limits and upper limits."""
         table = np.full((4, at.size), math.nan if self.problem.terms else 0.0)
         for part in slices(at.size, _TARGETS_AT_ONCE):
@@ -63,7 +74,7 @@ class Uncertainty:
             estimates[:] = formula(at[part], *self.estimates)
             if self.region:
                 central = formula(at[part], *self.likeliest) if self.likeliest else estimates
-                ends = self.region.ends(formula, at[part, None], central)
+                ends = self.region.ends(bulk or formula, at[part, None], central)
                 lows[:], highs[:] = np.minimum(ends[:, 0], estimates), np.maximum(ends[:, 1], estimates)
             elif not self.problem.terms:
                 lows[:] = highs[:] = estimates
@@ -85,10 +96,9 @@ class Uncertainty:
 
     def _correlation(self, indices: Matrix) -> Matrix:
         nudges, unrelated = self.nudges, np.eye(len(indices))
-        if not nudges and self.region:
-            outline = self.region.outline()
-            nudges = Nudges.along(outline.chart, outline.axes)
-        if not nudges:
+        if not nudges and self.outline:
+            nudges = Nudges.along(self.outline.chart, self.outline.axes @ self.outline.mixing)
+        if not nudges or len(indices) == 1:
             return unrelated
         deviations = nudges.deviations(_parameter, indices)
         directions = deviations / np.hypot.reduce(np.abs(deviations), axis=1)[:, None]
@@ -119,7 +129,8 @@ def _region(
         chart, ends = problem.chart(peak.parameters), (recipe.lower_end, recipe.between, recipe.upper_end)
         axes = np.diag([1.0 if term in ends else sample.n_informative**-0.5 for term in problem.terms])
     has_cliffs = problem.has_free_end or any(one.whole for one in chart.coordinates)
-    if not (has_cliffs or is_open) and (peak.axes is not None or recipe.kinked):
+    is_tiny = count > 1 and sample.n < _FEWEST_FOR_A_PROFILE and not sample.n_censored
+    if not (has_cliffs or is_open or is_tiny) and (peak.axes is not None or recipe.kinked):
         # When a test stops at a set time the integrated likelihood is not exact, and the profile covers better.
         for rays in [QUICK_RAYS[count], *[THOROUGH_RAYS] * (count == 2 and sample.n_censored > 0)]:
             if contour := trace_contour(likelihood, peak.height, chart, axes, limit, critical_value(confidence), rays):

@@ -1,0 +1,112 @@
+import json
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+from benchmarks.coverage.fits import Study, coverage
+from galton.api.replies.encoder import encode
+from galton.engine.errors import Refusal
+from galton.engine.model import open_model
+from tests.engine.distributions.fitting.support import draws, ends, fitted
+from tests.support import ROOT, close
+
+TAILS = np.array([0.025, 0.975])
+
+
+def test_normal_and_exponential_limits_are_the_exact_ones():
+    x = draws("exponential", 9)
+    mean, sd = fitted("normal", x).coefficients
+    assert ends(mean) == close(stats.t.ppf(TAILS, 8, x.mean(), stats.sem(x)))
+    assert ends(sd) == close(np.sqrt(9 * x.var() / stats.chi2.isf(TAILS, 8)))
+    assert [mean.std_error, sd.std_error] == close([x.std() / 3, x.std() / 18**0.5], 1e-5)
+    rates = stats.chi2.ppf(TAILS, 18) / (2 * x.sum())
+    assert ends(fitted("exponential", x, x=np.array([3.0])).sf[0]) == close(np.exp(-3 * rates[::-1]))
+
+
+@pytest.mark.parametrize(("n", "failures"), [(40, 40), (40, 20), (200, 5)])
+def test_limits_of_a_quantile_lie_on_its_profile(n, failures):
+    x = np.sort(draws("weibull", n))
+    exact, above = x[:failures], np.full(n - failures, x[failures - 1] * 1.01)
+    result = fitted("weibull", exact, above, probabilities=[0.1])
+
+    def profile(decile):
+        def loss(shape):
+            law = stats.weibull_min(shape, scale=decile / (-np.log(0.9)) ** (1 / shape))
+            return -law.logpdf(exact).sum() - law.logsf(above).sum()
+
+        return -optimize.minimize_scalar(loss, bounds=(0.1, 10)).fun
+
+    size = min(n, 2 * failures)
+    fall = size / 2 * np.log1p(stats.t.ppf(0.975, size - 1) ** 2 / (size - 1))
+    assert [result.log_likelihood - profile(end) for end in ends(result.quantiles[0])] == close([fall] * 2, 5e-3)
+
+
+def test_the_integrated_likelihood_gives_the_exact_limits():
+    x = draws("uniform", 15)
+    low, high = fitted("uniform", x).coefficients
+    gap = np.ptp(x) * (0.05 ** (-1 / 14) - 1)
+    assert [x.min() - low.conf_low, high.conf_high - x.max()] == close([gap, gap], 0.02)
+    assert (low.conf_high, high.conf_low) == (x.min(), x.max())
+    few = draws("normal", 4)
+    noncentral = few.mean() + stats.sem(few) * stats.nct.ppf(TAILS, 3, 2 * stats.norm.ppf(0.9))
+    assert ends(fitted("normal", few, probabilities=[0.9]).quantiles[0]) == pytest.approx(
+        noncentral, abs=0.1 * few.std()
+    )
+
+
+@pytest.mark.parametrize("study", [Study("gamma"), Study("pareto"), Study("weibull", censored=0.5)], ids=str)
+def test_coverage_at_twenty(study):
+    shares = np.concatenate(coverage(study, 20, 400)[:3])
+    assert np.all(np.abs(shares - 0.95) < 0.033), shares  # three standard errors
+
+
+def test_no_successes_still_leave_an_interval():
+    result = fitted("bernoulli", np.zeros(20))
+    assert ends(result.coefficients[0]) == close([0, stats.beta.ppf(0.975, 0.5, 20.5)])
+    assert "at_boundary" in {one.code for one in result.warnings}
+
+
+def test_a_parameter_that_may_be_infinite_has_no_upper_limit():
+    result = fitted("negative_binomial", [0, 2, 3, 3, 4, 5, 6, 9])
+    assert result.coefficients[0].conf_high == np.inf
+    assert "unbounded" in {one.code for one in result.warnings}
+
+
+@pytest.mark.parametrize("name", ["exponential", "gamma", "uniform", "triangular", "gev", "binomial", "hypergeometric"])
+def test_a_models_draws_are_members_and_agree_with_the_intervals(name):
+    result = fitted(name, draws(name, 40))
+    model = open_model(json.loads(b"".join(encode(result)))["model"])
+    drawn = model.draw(np.random.default_rng(0).random((model.draw_dimensions(), 20_000)))
+    parameters = [drawn[term] for term in result.law.family.parameters]
+    assert result.law.family.admits(*parameters).all()
+    assert np.isfinite(result.law.family.logpdf(drawn[""], *parameters)).all()
+    for row in result.coefficients:
+        assert 0.91 < np.mean((row.conf_low <= drawn[row.term]) & (drawn[row.term] <= row.conf_high)) < 0.995
+
+
+def stored():
+    """An exponential fit to 8 values that sum to 20."""
+    return json.loads((ROOT / "tests/stored_models/distribution.json").read_text())
+
+
+def test_the_stored_model_predicts_as_theory_says():
+    drawn = open_model(stored()).draw(np.random.default_rng(0).random((2, 200_000)))
+    assert np.mean(drawn[""] > 10) == close((20 / 30) ** 8, 0.04)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda model: model.update(family="nonsense"),
+        lambda model: model.update(parameters={"rate": -1}),
+        lambda model: model.update(estimated=["scale"]),
+        lambda model: model["spread"].update(axes=[[1, 2]]),
+        lambda model: model["spread"]["scores"].reverse(),
+        lambda model: model["spread"]["terms"][0].update(is_share=True),
+    ],
+)
+def test_a_damaged_model_is_refused(damage):
+    damage(model := stored())
+    with pytest.raises(Refusal, match="damaged"):
+        open_model(model)

@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from galton.engine.distributions.summarize import summarize
+from galton.engine.table import Table
+
+
+@pytest.mark.parametrize(("law", "n"), [(stats.norm(), 20), (stats.laplace(), 100)], ids=["normal", "laplace"])
+def test_intervals_cover(law, n):
+    truths, held = [law.std(), *law.ppf([0.25, 0.5])], []
+    for x in law.rvs((600, n), random_state=1):
+        summary = summarize(Table.of({"x": x}), None, [0.25, 0.5], None, 0.95)
+        rows = [summary.sd, *summary.quantiles]
+        held.append([row.conf_low <= truth <= row.conf_high for row, truth in zip(rows, truths, strict=True)])
+    assert np.mean(held, axis=0) == pytest.approx(
+        [0.95] * 3, abs=0.03
+    )  # the chi-squared interval holds a Laplace sd 80% of the time
