@@ -30,7 +30,7 @@ class Term(Record):
 
 
 class Spread(Record):
-    """The terms' coordinates are `axes @ distance`. Distances are tabulated by normal scores: `mixing @ independent`."""
+    """Coordinates are `axes @ distance`, and distances are tabulated by the normal scores `mixing @ independent`."""
 
     terms: list[Term]
     axes: Matrix

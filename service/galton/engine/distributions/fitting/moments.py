@@ -15,6 +15,7 @@ from galton.engine.distributions.fitting.problem import Problem
 from galton.engine.distributions.fitting.recipe import Parameters
 from galton.engine.distributions.fitting.sample import Sample
 from galton.engine.distributions.fitting.uncertainty import Nudges
+from galton.engine.distributions.tails import Formula
 from galton.engine.errors import Refusal
 from galton.engine.shapes import Matrix
 
@@ -121,7 +122,7 @@ def _influences(match: Matching) -> Matrix:
     x = match.problem.sample.exact
     z = x.standardized()
     skewness, kurtosis = x.average(z * z * z), x.average(np.square(z * z))
-    by_order = {
+    by_order: dict[int, Formula] = {
         1: lambda: z,
         2: lambda: (z * z - 1) / 2,
         3: lambda: (z * (z * z - 3) - skewness * (3 * z * z - 1) / 2) / math.hypot(1, skewness),

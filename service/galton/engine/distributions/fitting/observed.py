@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from galton.engine.distributions.tails import log_ratio
-from galton.engine.shapes import Floats
+from galton.engine.shapes import Floats, Mask
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Observed:
     def highest(self) -> Any:
         return self.values[..., -1][()]
 
-    def total(self, terms: Floats, part: slice = slice(None)) -> Any:
+    def total(self, terms: Floats | Mask, part: slice = slice(None)) -> Any:
         """The sum of a term for each observation among this `part` of the values."""
         return terms.sum(axis=-1) if self.weights is None else terms @ self.weights[part]
 

@@ -24,6 +24,10 @@ class Outline:
     mixing: Matrix
     """Makes those scores from independent ones."""
 
+    def root(self) -> Matrix:
+        """Roughly, a root of the covariance of the coordinates."""
+        return self.axes * (np.ptp(self.distances, axis=1) / np.ptp(self.scores)) @ self.mixing
+
 
 class Region(Protocol):
     def ends(self, formula: Formula, at: Matrix, estimates: Floats) -> Matrix:

@@ -97,7 +97,7 @@ class Uncertainty:
     def _correlation(self, indices: Matrix) -> Matrix:
         nudges, unrelated = self.nudges, np.eye(len(indices))
         if not nudges and self.outline:
-            nudges = Nudges.along(self.outline.chart, self.outline.axes @ self.outline.mixing)
+            nudges = Nudges.along(self.outline.chart, self.outline.root())
         if not nudges or len(indices) == 1:
             return unrelated
         deviations = nudges.deviations(_parameter, indices)
