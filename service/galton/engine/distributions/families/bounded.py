@@ -1,7 +1,6 @@
 """Continuous families between two ends."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,7 @@ from galton.engine.distributions.families.matching import line, shape_and_line, 
 from galton.engine.distributions.families.standard import times_exp
 from galton.engine.distributions.family import POSITIVE, REAL, Constraint, Family
 from galton.engine.distributions.fitting.observed import Observed
-from galton.engine.distributions.fitting.recipe import Recipe
-from galton.engine.distributions.fitting.sample import Sample
+from galton.engine.distributions.fitting.recipe import Recipe, between_extremes
 from galton.engine.distributions.fitting.triangle import best_triangle
 from galton.engine.distributions.special import beta
 from galton.engine.distributions.tails import Formula, Tail, Tails, log_ratio, logarithm, patched
@@ -45,30 +43,6 @@ def _ends_from_quantiles(p: Any, x: Any) -> tuple[float, float]:
     return low, low + width
 
 
-def _between_extremes(width: Formula, mean_log_slope: Formula) -> Recipe:
-    """For a family that is uniform on some scale: `width` is that of its support there."""
-
-    def sufficient(x: Observed) -> Formula:
-        rest = mean_log_slope(x)
-        return lambda low, high: np.where(
-            (low <= x.lowest) & (x.highest <= high), rest - np.log(width(low, high)), -np.inf
-        )
-
-    def faces(sample: Sample, fixed: Mapping[str, float]) -> list[dict[str, float]]:
-        low, high = {"low": sample.lowest}, {"high": sample.highest}
-        return [low, high, low | high]
-
-    return Recipe(
-        solve=lambda x: (x.lowest, x.highest),
-        sufficient=sufficient,
-        lower_end="low",
-        upper_end="high",
-        takes_its_ends=True,
-        faces=faces,
-        log_prior=lambda low, high: -np.log(width(low, high)),
-    )
-
-
 UNIFORM = Family(
     name="uniform",
     parameters={"low": REAL, "high": REAL},
@@ -85,7 +59,7 @@ UNIFORM = Family(
     sd=lambda low, high: (high - low) / math.sqrt(12),
     from_moments=lambda mean, sd: (mean - math.sqrt(3) * sd, mean + math.sqrt(3) * sd),
     from_quantiles=_ends_from_quantiles,
-    fitting=_between_extremes(lambda low, high: high - low, lambda x: 0),
+    fitting=between_extremes(lambda low, high: high - low),
 )
 
 
@@ -125,7 +99,7 @@ LOGUNIFORM = Family(
     sd=lambda low, high: _loguniform_mean(low, high) * _loguniform_variation(log_ratio(high, low)),
     from_moments=_loguniform_from_moments,
     from_quantiles=lambda p, x: tuple(x[0] * np.exp(_ends_from_quantiles(p, np.log(x / x[0])))),
-    fitting=_between_extremes(lambda low, high: log_ratio(high, low), lambda x: -x.logs.mean),
+    fitting=between_extremes(lambda low, high: log_ratio(high, low), lambda x: -x.logs.mean),
 )
 
 
@@ -196,7 +170,7 @@ def _three_points(family: Family, p: Any, x: Any) -> tuple[float, float, float]:
 def _leaning_to_skew(low: Any, mode: Any, high: Any) -> Any:
     """A flat weight would pull the mode to the middle, and fall short of the end of a long tail."""
     before, after = _shares(mode, low, mode, high)
-    return -0.75 * np.log(before * after + 0.005)
+    return -0.75 * np.log(before * after + 0.005) - 0.5 * np.log(high - low)
 
 
 def _three_point_recipe(skewness: Formula, **more: Any) -> Recipe:

@@ -8,7 +8,7 @@ from scipy import special
 
 from galton.engine.distributions.family import COUNT, LARGEST_COUNT, POSITIVE, PROBABILITY, Constraint, Domain, Family
 from galton.engine.distributions.fitting.observed import Observed
-from galton.engine.distributions.fitting.recipe import Recipe
+from galton.engine.distributions.fitting.recipe import Recipe, between_extremes
 from galton.engine.distributions.special import beta, gamma, hypergeometric
 from galton.engine.distributions.special.terms import log_binomial_term, log_poisson_term
 from galton.engine.distributions.steps import first_whole, just_over, just_under
@@ -81,13 +81,7 @@ DISCRETE_UNIFORM = _counts(
     mean=lambda low, high: (low + high) / 2,
     sd=lambda low, high: np.sqrt((high - low) * (high - low + 2) / 12),
     from_moments=_discrete_uniform_from_moments,
-    fitting=Recipe(
-        solve=lambda x: (x.lowest, x.highest),
-        lower_end="low",
-        upper_end="high",
-        kinked=True,
-        log_prior=lambda low, high: -np.log(high - low + 1),
-    ),
+    fitting=between_extremes(lambda low, high: high - low + 1, whole=True),
 )
 
 

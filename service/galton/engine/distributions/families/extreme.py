@@ -85,7 +85,10 @@ def _gev_starts(x: Observed) -> tuple[Any, Any, Any]:
     """Through a quartile and the extreme on the bounded side, so that the support holds every value."""
     heavy, edge = _LIKELY_SHAPES > 0, 0.5 / x.n
     z = _bent(
-        standard.GUMBEL.lower.inverse(np.where(heavy, np.c_[[edge, 0.75]], np.c_[[0.25, 1 - edge]])), 0, 1, _LIKELY_SHAPES
+        standard.GUMBEL.lower.inverse(np.where(heavy, np.c_[[edge, 0.75]], np.c_[[0.25, 1 - edge]])),
+        0,
+        1,
+        _LIKELY_SHAPES,
     )
     lower, upper = x.quantile(np.where(heavy, [[0], [0.75]], [[0.25], [1]]))
     scale = (upper - lower) / (z[1] - z[0])

@@ -5,9 +5,9 @@ family, regular or not (Fisher 1934; Lawless 1972). The integral is a fixed latt
 stretched until it covers the likelihood.
 """
 
-import math
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special
@@ -20,13 +20,22 @@ from galton.engine.distributions.tails import Formula
 from galton.engine.job import checkpoint
 from galton.engine.shapes import Floats, Matrix
 
-# Sizes of Korobov lattices, with their multipliers.
-_PILOT, _USUAL, _LARGE = (251, 37), (1021, 467), (8191, 1724)
+
+class Lattice(NamedTuple):
+    """A Korobov lattice, spread out along each axis as Student's t."""
+
+    size: int
+    multiplier: int
+    df: float
+    fewest_effective: float = 0
+
+
+_PILOT, _USUAL, _LARGE = Lattice(251, 44, 4), Lattice(1021, 467, 4, 200), Lattice(8191, 2424, 1.5, 40)
+_FEWEST_FOR_USUAL = 7  # with fewer observations the likelihood is a funnel with very long tails
+_HIGHEST_FOR_USUAL, HIGHEST_CONFIDENCE = 0.98, 0.9999
 _MOST_PILOTS = 16
-_LATTICE_DF = 4
 _GOOD_SHARE = 0.4
-_ENOUGH_POINTS, _FEWEST_POINTS = 200, 40
-_NEGLIGIBLE = 1e-5
+_NEGLIGIBLE = 0.2  # of the mean weight, times the share that an interval leaves out
 
 
 @dataclass(frozen=True)
@@ -63,16 +72,31 @@ class Cloud:
         return Outline(self.chart, unmixed, scores, tables, root / np.linalg.norm(root, axis=1, keepdims=True))
 
 
-def settle_cloud(likelihood: Likelihood, chart: Chart, axes: Matrix, confidence: float) -> Cloud | None:
-    """None if the likelihood stretches out too far to be integrated."""
-    size = _PILOT
+def settle_cloud(likelihood: Likelihood, chart: Chart, axes: Matrix, confidence: float, n: float) -> Cloud | None:
+    """None if the likelihood stretches out too far to be integrated, or the tails asked for are too thin."""
+    if confidence > HIGHEST_CONFIDENCE or not (placed := _place(likelihood, chart, axes)):
+        return None
+    (chart, axes), recipe = placed, likelihood.family.fitting
+    usual_will_do = n >= _FEWEST_FOR_USUAL and confidence <= _HIGHEST_FOR_USUAL
+    for lattice in (_USUAL, _LARGE) if usual_will_do else (_LARGE,):
+        distances, log_weights = _weigh(likelihood, chart, axes, lattice)
+        if _effective(weights := _normalized(log_weights)) > lattice.fewest_effective:
+            kept = weights > _NEGLIGIBLE * (1 - confidence) / weights.size
+            distances, weights = distances[:, kept], weights[kept] / weights[kept].sum()
+            slides = recipe.takes_its_ends and recipe.lower_end is not None
+            return Cloud(chart, axes, confidence, distances, chart(axes @ distances), weights, slides)
+    return None
+
+
+def _place(likelihood: Likelihood, chart: Chart, axes: Matrix) -> tuple[Chart, Matrix] | None:
+    """Move a small lattice to the mean and covariance that it finds, until it stays."""
     for _ in range(_MOST_PILOTS):
-        distances, log_weights = _weigh(likelihood, chart, axes, size)
-        if not np.isfinite(log_weights.max()):
+        distances, log_weights = _weigh(likelihood, chart, axes, _PILOT)
+        if not (possible := np.count_nonzero(np.isfinite(log_weights))):
             axes = axes / 4
             continue
         weights = tempered = _normalized(log_weights)
-        while _effective(tempered) < min(12, np.isfinite(log_weights).sum() / 2):
+        while _effective(tempered) < min(12, possible / 2):  # too few points for a covariance
             tempered = _normalized(log_weights := log_weights / 2)
         centre = distances @ tempered
         scatter = (distances - centre[:, None]) * np.sqrt(tempered)
@@ -80,23 +104,13 @@ def settle_cloud(likelihood: Likelihood, chart: Chart, axes: Matrix, confidence:
         chart, axes = chart.moved(axes @ centre), axes @ reshaping
         is_still = np.abs(centre).max() < 0.5 and np.abs(np.log(reshaping.diagonal())).max() < 0.3
         if is_still or _effective(weights) > _GOOD_SHARE * weights.size:
-            break
-    else:
-        return None
-    for size, wanted in (_USUAL, _ENOUGH_POINTS), (_LARGE, _FEWEST_POINTS):
-        distances, log_weights = _weigh(likelihood, chart, axes, size)
-        if _effective(weights := _normalized(log_weights)) > wanted:
-            kept = weights > _NEGLIGIBLE * _USUAL[0] / weights.size
-            distances, weights = distances[:, kept], weights[kept] / weights[kept].sum()
-            recipe = likelihood.family.fitting
-            slides = recipe.takes_its_ends and recipe.lower_end is not None
-            return Cloud(chart, axes, confidence, distances, chart(axes @ distances), weights, slides)
+            return chart, axes
     return None
 
 
-def _weigh(likelihood: Likelihood, chart: Chart, axes: Matrix, size: tuple[int, int]) -> tuple[Matrix, Floats]:
+def _weigh(likelihood: Likelihood, chart: Chart, axes: Matrix, lattice: Lattice) -> tuple[Matrix, Floats]:
     checkpoint()
-    family, (distances, log_density) = likelihood.family, _lattice(len(axes), *size)
+    family, (distances, log_density) = likelihood.family, _points(len(axes), lattice)
     positions = axes @ distances
     parameters, domains = chart(positions), list(family.parameters.values())
     logs = likelihood(parameters) - log_density + chart.log_volume(positions, parameters)
@@ -109,11 +123,12 @@ def _weigh(likelihood: Likelihood, chart: Chart, axes: Matrix, size: tuple[int, 
 
 
 @cache
-def _lattice(dimensions: int, size: int, multiplier: int) -> tuple[Matrix, Floats]:
-    """Points that follow Student's t along each axis, and the log of their density."""
+def _points(dimensions: int, lattice: Lattice) -> tuple[Matrix, Floats]:
+    """The points of a lattice, and the log of their density."""
+    size, multiplier, df, _ = lattice
     steps = np.outer(multiplier ** np.arange(dimensions), np.arange(size) - size // 2) + size // 2
-    points = special.stdtrit(_LATTICE_DF, (steps % size + 0.5) / size)
-    return points, -(_LATTICE_DF + 1) / 2 * np.log1p(points**2 / _LATTICE_DF).sum(axis=0)
+    points = special.stdtrit(df, (steps % size + 0.5) / size)
+    return points, -(df + 1) / 2 * np.log1p(points**2 / df).sum(axis=0)
 
 
 def _normalized(log_weights: Floats) -> Floats:
@@ -123,7 +138,7 @@ def _normalized(log_weights: Floats) -> Floats:
 
 def _effective(weights: Floats) -> float:
     """How many equally weighted points they are worth."""
-    return 1 / float(weights @ weights) if weights.size else math.nan
+    return 1 / float(weights @ weights)
 
 
 def _quantiles(values: Matrix, weights: Floats, levels: Matrix) -> Matrix:

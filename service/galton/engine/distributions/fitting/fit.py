@@ -160,7 +160,7 @@ def _by_moments(match: Matching, options: FitOptions) -> tuple[Uncertainty, floa
 def _warn_of_intervals(known: Uncertainty, law: Member) -> None:
     problem = known.problem
     if problem.terms and not known.region:
-        message = "The data say too little to bound the parameters, so there are no intervals. Fix one, or add data."
+        message = "The data are too few to bound the parameters at this `confidence`, so there are no intervals."
         warn("unbounded", message, nulls=("coefficients", "covariance", "quantiles", "cdf", "sf"))
     for name in known.unbounded:
         message = f"`{name}` has no upper limit: the data also agree with {problem.recipe.limits[name]}."

@@ -25,15 +25,19 @@ class Likelihood:
         """With a `fineness`, a long sample is compressed."""
         self.family, exact = family, sample.exact
         sufficient = family.fitting.sufficient if exact.size and exact.values.ndim == 1 else None
-        compress = fineness and family.kind == "continuous" and (sample.n_censored or not sufficient)
-        used = sample.compressed(fineness) if fineness and compress else sample
+        # A smooth formula for a mass also holds between whole numbers, where compressed values fall. Its tails do not.
+        discrete = family.kind == "discrete"
+        is_smooth = not (discrete and (family.fitting.kinked or sample.n_censored))
+        used = (
+            sample.compressed(fineness) if fineness and is_smooth and (sample.n_censored or not sufficient) else sample
+        )
         self.is_compressed = used is not sample
         self._parts: list[Callable[[Parameters], Any]] = []
         if sufficient:
             mean_log_density, n = sufficient(exact), exact.n
             self._parts.append(lambda parameters: n * mean_log_density(*parameters))
         else:
-            self._add(family.logpdf, used.exact)
+            self._add(family.log_density if discrete and self.is_compressed else family.logpdf, used.exact)
         self._add(family.logsf, used.above)
         self._add(family.logcdf, used.below)
         self._add(partial(log_between, family), used.between, used.upper_ends)

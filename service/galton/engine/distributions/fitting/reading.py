@@ -71,7 +71,9 @@ def _ranges(table: Table, low_name: str, high_name: str, counts: str | None, dis
         _part(low, weights, low == high),
         above=_part(excluded, weights, np.isnan(high)),
         below=_part(high, weights, np.isnan(low)),
-        between=Observed(pairs.real.copy(), np.bincount(pair_of_row, None if weights is None else weights[both]).astype(float)),
+        between=Observed(
+            pairs.real.copy(), np.bincount(pair_of_row, None if weights is None else weights[both]).astype(float)
+        ),
         upper_ends=pairs.imag.copy(),
     )
 

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from galton.engine.distributions.fitting.observed import Observed
 from galton.engine.distributions.fitting.sample import Sample
 from galton.engine.distributions.tails import Formula
@@ -53,3 +55,28 @@ class Recipe:
     """Weights the integrated likelihood, on top of a density that is flat in locations and in the logs of the rest."""
     shape_moment: tuple[int, Formula] | None = None
     """The order and formula of the standardized moment that fixes a third parameter."""
+
+
+def between_extremes(width: Formula, mean_log_slope: Formula = lambda x: 0, whole: bool = False) -> Recipe:
+    """For a family that is uniform on some scale: `width` is that of its support there."""
+
+    def sufficient(x: Observed) -> Formula:
+        rest = mean_log_slope(x)
+        return lambda low, high: np.where(
+            (low <= x.lowest) & (x.highest <= high), rest - np.log(width(low, high)), -np.inf
+        )
+
+    def faces(sample: Sample, fixed: Mapping[str, float]) -> list[dict[str, float]]:
+        low, high = {"low": sample.lowest}, {"high": sample.highest}
+        return [low, high, low | high]
+
+    return Recipe(
+        solve=lambda x: (x.lowest, x.highest),
+        sufficient=sufficient,
+        lower_end="low",
+        upper_end="high",
+        takes_its_ends=not whole,
+        kinked=whole,
+        faces=faces,
+        log_prior=lambda low, high: -np.log(width(low, high)),
+    )

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from galton.engine.distributions.fitting.chart import Chart
-from galton.engine.distributions.fitting.cloud import Cloud, settle_cloud
+from galton.engine.distributions.fitting.cloud import HIGHEST_CONFIDENCE, Cloud, settle_cloud
 from galton.engine.distributions.fitting.contour import QUICK_RAYS, THOROUGH_RAYS, signed_root_limit, trace_contour
 from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.maximum import Peak
@@ -132,10 +132,12 @@ def _region(
     is_tiny = count > 1 and sample.n < _FEWEST_FOR_A_PROFILE and not sample.n_censored
     if not (has_cliffs or is_open or is_tiny) and (peak.axes is not None or recipe.kinked):
         # When a test stops at a set time the integrated likelihood is not exact, and the profile covers better.
-        for rays in [QUICK_RAYS[count], *[THOROUGH_RAYS] * (count == 2 and sample.n_censored > 0)]:
+        insist = count == 2 and (sample.n_censored > 0 or confidence > HIGHEST_CONFIDENCE)
+        for rays in (QUICK_RAYS[count], THOROUGH_RAYS) if insist else (QUICK_RAYS[count],):
             if contour := trace_contour(likelihood, peak.height, chart, axes, limit, critical_value(confidence), rays):
                 return contour
-    return settle_cloud(likelihood, chart, axes / np.maximum(np.abs(axes).max(axis=0) / 2, 1), confidence)
+    first_axes = axes / np.maximum(np.abs(axes).max(axis=0) / 2, 1)
+    return settle_cloud(likelihood, chart, first_axes, confidence, sample.n_informative)
 
 
 def _parameter(index: Any, *parameters: Any) -> Any:
