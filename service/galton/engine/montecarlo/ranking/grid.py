@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from galton.engine.kernels import In, Out, helper, kernel
-from galton.engine.shapes import Floats, Mask
+from galton.engine.shapes import Floats
 
 Indices = NDArray[np.uint32]
 
@@ -16,7 +16,7 @@ _OUTLIERS = 32
 # At p, a bin then holds n p (1 - p) / 320 draws, and a rank inside is known to 1/50 of its standard error.
 _BINS_PER_LOGIT = 320
 _EQUAL_BINS = 256
-_MOST_ATOMS = 4096
+_MOST_ATOMS = 2**14
 _CELLS_PER_BIN = 6
 
 
@@ -46,29 +46,26 @@ class Grid:
         return places
 
 
-def fit_grid(pilot: Floats) -> tuple[Grid, Mask]:
-    """Bins for draws like these sorted ones, and which of them hide values that recur."""
+def fit_grid(pilot: Floats) -> tuple[Grid, bool]:
+    """Bins for draws like these sorted ones, and whether they may hide atoms that have no bin of their own."""
     size, cut = pilot.size, min(_OUTLIERS, pilot.size // 8)
     reach = math.log(size / cut - 1)
     ranks = (size - 1) * special.expit(np.linspace(-reach, reach, min(int(2 * reach * _BINS_PER_LOGIT), size // 2)))
     below = ranks.astype(np.int64)
     by_rank = pilot[below] + (pilot[below + 1] - pilot[below]) * (ranks - below)
     low, high = pilot[cut], pilot[-1 - cut]
-    atoms, left_over = _recurring(pilot[cut:-cut])
-    alone = np.append(atoms, [low, high])
+    atoms, lone_count = _recurring(pilot[cut:-cut])
+    alone = np.append(atoms[:_MOST_ATOMS], [low, high])
     edges = np.concatenate([by_rank, np.linspace(low, high, _EQUAL_BINS), alone])
     grid = Grid(np.unique(np.append(edges[(low <= edges) & (edges <= high)], np.nextafter(alone, np.inf))))
-    lumpy = np.zeros(grid.edges.size - 1, bool)
-    lumpy[grid.locate(left_over)] = True
-    return grid, lumpy
+    return grid, atoms.size > min(_MOST_ATOMS, lone_count)
 
 
-def _recurring(ordered: Floats) -> tuple[Floats, Floats]:
-    """The values that recur most, and the others that do."""
+def _recurring(ordered: Floats) -> tuple[Floats, int]:
+    """The values that recur, the commonest first, and how many do not."""
     tied = np.concatenate([[False], ordered[1:] == ordered[:-1], [False]])
-    starts, stops = np.flatnonzero(tied[1:] != tied[:-1]).reshape(-1, 2).T
-    values = ordered[starts[np.argsort(starts - stops, kind="stable")]]
-    return values[:_MOST_ATOMS], values[_MOST_ATOMS:]
+    firsts, lasts = np.flatnonzero(tied[1:] != tied[:-1]).reshape(-1, 2).T
+    return ordered[firsts[np.argsort(firsts - lasts, kind="stable")]], ordered.size - int((lasts - firsts + 1).sum())
 
 
 def _scale(edges: Floats, centre: float, near: float) -> tuple[float, float, int, int, int]:

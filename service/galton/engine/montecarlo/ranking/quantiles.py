@@ -43,7 +43,8 @@ class Targets:
     def replicated(self, below: Floats, confidence: float) -> "Targets":
         """From each replicate's draws below each quantile, and at most it (Woodruff, 1952)."""
         errors, _, df = replicate_error(below, self.n)
-        errors = np.maximum(errors.max(axis=0) * self.n, np.minimum(self.errors, 1))
+        # Strata do not add variance, so a much larger error is that of an atom's far side.
+        errors = np.minimum(np.maximum(errors.max(axis=0) * self.n, 1), 1.15 * self.errors)
         return Targets(self.p, self.n, errors, critical_value(confidence, max(df, 1)))
 
     @property

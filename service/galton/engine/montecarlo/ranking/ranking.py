@@ -106,12 +106,14 @@ class Bins:
         return self._firsts[index] + np.round(share * self.counts[index]).astype(np.int64)
 
     def sums_around(self, ranks: Ints) -> tuple[Floats, Floats]:
-        before, rest = _sums_around(self.counts * (self.lows + self.spans / 2))
-        index = self.holding(ranks)
-        count, low, span = self.counts[index], self.lows[index], self.spans[index]
+        origin = min(max(0, self.lows[0]), self.lows[-1])  # long sums far from zero would lose the last digits
+        lows, index = self.lows - origin, self.holding(ranks)
+        before, rest = _sums_around(self.counts * (lows + self.spans / 2))
+        count, low, span = self.counts[index], lows[index], self.spans[index]
         share = (ranks - self._firsts[index]) / count
-        lower, upper = share * (low + span * share / 2), (1 - share) * (low + span * (1 + share) / 2)
-        return before[index] + count * lower, rest[index + 1] + count * upper
+        lower = before[index] + count * share * (low + span * share / 2)
+        upper = rest[index + 1] + count * (1 - share) * (low + span * (1 + share) / 2)
+        return lower + origin * ranks, upper + origin * (self._firsts[-1] - ranks)
 
     def shortest(self, reach: int) -> tuple[float, float]:
         # Between the bins' ends the length is linear, so the least is at one of them.

@@ -11,7 +11,7 @@ import numpy as np
 from galton.engine.kernels import In, Out, kernel
 from galton.engine.montecarlo.ranking.grid import Grid, fit_grid
 from galton.engine.montecarlo.ranking.ranking import Bins, all_whole
-from galton.engine.shapes import Floats, Ints, Mask
+from galton.engine.shapes import Floats, Ints
 
 MOST_LOOSE = 8192
 _CLEAR_SCORE = 5
@@ -67,7 +67,8 @@ class Tally:
         """`pilot` is sorted, and is counted."""
         self.grid, self._lumpy = fit_grid(pilot)
         self._whole, self._below, self._above = all_whole(pilot), Pile(), Pile()
-        self._counts, self._sums = np.zeros(self._lumpy.size, np.int64), np.zeros(self._lumpy.size)
+        self._sums = np.zeros(self.grid.edges.size - 1)
+        self._counts = np.zeros(self._sums.size, np.int64)
         self.add(Counts(self.grid).add(self.grid, pilot))
 
     def add(self, more: Counts) -> None:
@@ -83,17 +84,16 @@ class Tally:
         starts, ends, counts = self.grid.edges[filled], self.grid.edges[filled + 1], self._counts[filled]
         offsets = self._sums[filled] / counts
         half_spans = np.maximum(np.minimum(offsets, ends - starts - offsets), 0) * (counts > 1)
-        doubts = np.where(half_spans > 0, _doubts(counts, offsets / (ends - starts), self._lumpy[filled]), 0.0)
+        doubts = np.where(offsets > 0, np.inf if self._lumpy else _doubts(counts, offsets / (ends - starts)), 0.0)
         whole = self._whole and not np.any((half_spans > 0) & (np.ceil(starts) >= ends))
         inner = Bins(starts, ends, counts, starts + (offsets - half_spans), 2 * half_spans, doubts, whole)
         return Bins.joined([self._below.bins(), inner, self._above.bins()])
 
 
-def _doubts(counts: Ints, centres: Floats, lumpy: Mask) -> Floats:
+def _doubts(counts: Ints, centres: Floats) -> Floats:
     """Chance alone moves a rank in a bin by the root of its count. A mean far off centre betrays a gap or an atom."""
-    off_centre = 2 * counts * np.abs(centres - 0.5)
-    noise = np.sqrt(counts / 3)
-    return np.where(lumpy, np.inf, np.where(off_centre > _CLEAR_SCORE * noise, off_centre, 1.5 * noise))
+    off_centre, noise = 2 * counts * np.abs(centres - 0.5), np.sqrt((counts - 1) / 3)
+    return np.where(off_centre > _CLEAR_SCORE * noise, off_centre, 1.5 * noise) * (counts > 1)
 
 
 @kernel
