@@ -12,8 +12,6 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-import numpy as np
-
 from galton.engine.job import Job, Workers, current_job
 
 C = TypeVar("C")
@@ -22,10 +20,6 @@ T = TypeVar("T")
 _POLL_SECONDS = 0.05
 _IN_FLIGHT_PER_WORKER = 2
 _CHUNKS_PER_CLUSTER_TASK = 64
-
-# glibc gives freed memory back to the system until it has seen one large block freed. Chunks would then
-# spend half their time on page faults for arrays like those that they have just let go.
-np.empty(2**24, np.uint8)
 
 
 def run(work: Callable[[C], T], chunks: Sequence[C], *, portable: bool = False) -> Generator[T]:

@@ -98,7 +98,7 @@ def test_random_expressions_agree_with_numpy_and_leave_their_inputs_alone():
         for _ in range(8):
             (left, x), (right, y) = (parts[index] for index in rng.integers(len(parts), size=2))
             sign = rng.choice(list(operators))
-            parts.append((f"sin({left} {sign} {right})", np.sin(operators[sign](x, y))))
+            parts.append((f"tanh({left} {sign} {right})", np.tanh(operators[sign](x, y))))
         tape = Tape()
         results = Program(tape, [read(tape, parse(text), inputs) for text, _ in parts[-2:]])(inputs)
         for result, (_, expected) in zip(results, parts[-2:], strict=True):

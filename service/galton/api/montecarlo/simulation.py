@@ -30,7 +30,7 @@ Outputs = Annotated[
 class ModelFields(Record):
     inputs: Inputs
     outputs: Outputs
-    correlations: list[Correlation] = Field(default=[])
+    correlations: list[Correlation] = Field(default_factory=list)
     """Pairs of inputs that move together. Other pairs are uncorrelated."""
     method: Method = "random"
     """Independent draws, Latin hypercubes, or Sobol points, which round `n` up to a power of two."""

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from galton.engine.expressions import vectorized
+
 Value = Any  # a double, or an array of them that broadcasts against the others
 
 _LARGEST_DAY = 1e11  # well inside what datetime64 can hold
@@ -23,6 +25,8 @@ def _comparison(compare: np.ufunc) -> Callable[[Value, Value], Value]:
 
 
 def _choose(condition: Value, a: Value, b: Value) -> Value:
+    if vectorized.is_long(condition):
+        return vectorized.select(condition, a, b)
     return _undefined_where_any_is(np.where(condition != 0, a, b), condition)
 
 
@@ -52,7 +56,7 @@ FUNCTIONS_OF_ONE: dict[str, Callable[[Value], Value]] = {
     "asin": np.arcsin,
     "atan": np.arctan,
     "ceil": np.ceil,
-    "cos": np.cos,
+    "cos": vectorized.cos,
     "cosh": np.cosh,
     "erf": special.erf,
     "exp": np.exp,
@@ -67,7 +71,7 @@ FUNCTIONS_OF_ONE: dict[str, Callable[[Value], Value]] = {
     "month": _calendar(lambda date: date.astype("M8[M]").astype(np.int64) % 12 + 1),
     "round": _round,
     "sign": np.sign,
-    "sin": np.sin,
+    "sin": vectorized.sin,
     "sinh": np.sinh,
     "sqrt": np.sqrt,
     "tan": np.tan,

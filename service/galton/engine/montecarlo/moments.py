@@ -124,10 +124,15 @@ class Moments:
 
 
 def leaning(estimate: float, std_error: float, skewness: float, confidence: float, df: float) -> Estimate:
-    """A score interval, like Wilson's, for an estimate of this skewness: its variance grows with its mean."""
+    """A score interval, like Wilson's, for an estimate of this skewness: its variance grows with its mean.
+
+    Draws understate the skewness of a long tail, and overstate what they say about the short one. So the far end
+    leans more and the near end less, by amounts set in the coverage study.
+    """
     reach = critical_value(confidence, df)
-    lean = skewness * reach / 2
-    below, above = (reach * std_error * (math.hypot(1, lean) + side) for side in (-lean, lean))
+    lean = abs(skewness) * reach / 2
+    near, far = (reach * std_error * (math.hypot(1, side) + side) for side in (-lean / 3, lean + 4 * lean**2))
+    below, above = (near, far) if skewness > 0 else (far, near)
     return Estimate(estimate, std_error, estimate - below, estimate + above)
 
 

@@ -27,7 +27,7 @@ class Suspicion(IntEnum):
 
 
 # By how many standard errors the index must pass its limit. Where a heavy tail is expected, the draws must refute it.
-_MARGINS = {Suspicion.NONE: 3.5, Suspicion.POSSIBLE: 2.0, Suspicion.EXPECTED: -3.0}
+_MARGINS = {Suspicion.NONE: 4.0, Suspicion.POSSIBLE: 2.0, Suspicion.EXPECTED: -3.0}
 _SHALLOWEST, _DEEPEST = 8, 2048
 _LIGHT_KURTOSIS = 4
 _RARE_NORMAL_SCORE = 3.7
@@ -72,16 +72,18 @@ def _indices(distances: Floats, keep_gap: bool) -> tuple[Floats, Floats]:
     if distances.size <= _SHALLOWEST:
         return np.empty(0), np.empty(0)
     gaps = np.log(distances[:-1] / distances[1:])
-    if not keep_gap:  # one gap is a rare event standing apart, not a tail
-        gaps[np.argmax(gaps * np.arange(1, gaps.size + 1))] = 0
-    logs = -np.cumsum(gaps)
     depths = gaps.size >> np.arange((gaps.size // _SHALLOWEST).bit_length())[::-1]
+    spacings = gaps * np.arange(1, gaps.size + 1)  # under a power law, each has the index as its mean
+
+    # A bounded tail is flatter at its end than further in: stop where the end would be improbably so (Lepski's rule).
+    means = np.cumsum(spacings)[depths - 1] / depths
+    least_ratios = (1 - 1 / (9 * depths) - _RARE_NORMAL_SCORE / (3 * np.sqrt(depths))) ** 3
+    depths = depths[np.logical_and.accumulate(means <= np.minimum.accumulate(means / least_ratios))]
+
+    if not keep_gap:  # one gap is a rare event standing apart, not a tail
+        gaps[np.argmax(spacings[: depths[-1]])] = 0
+    logs = -np.cumsum(gaps)
     floor = logs[depths - 1]
     first, second = ((np.cumsum(powers) - powers)[depths - 1] / depths for powers in (logs, logs * logs))
     hill, squares = first - floor, second - 2 * floor * first + floor * floor
-    indices = hill + 1 - 0.5 / (1 - hill * hill / squares)
-
-    # A bounded tail is flatter at its end than further in: stop where the end would be improbably so (Lepski's rule).
-    least_ratios = (1 - 1 / (9 * depths) - _RARE_NORMAL_SCORE / (3 * np.sqrt(depths))) ** 3
-    trusted = np.logical_and.accumulate(hill <= np.minimum.accumulate(hill / least_ratios))
-    return indices[trusted], np.sqrt(1.25 / depths[trusted])
+    return hill + 1 - 0.5 / (1 - hill * hill / squares), np.sqrt(1.25 / depths)

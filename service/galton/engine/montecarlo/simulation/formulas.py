@@ -6,9 +6,12 @@ from graphlib import CycleError, TopologicalSorter
 from galton.engine.errors import Refusal, listed, pointer_to, quoted, within
 from galton.engine.expressions import Level, Tape, parse, read
 from galton.engine.job import checkpoint
+from galton.engine.montecarlo.tails import Suspicion
 
 _KEEP_TRUTH = {"*", "min", "max"}
-_MAY_EXPLODE = {"exp", "expm1", "sinh", "cosh", "tan", "gamma"}
+_EXPLOSIVE = {"exp", "expm1", "sinh", "cosh", "tan", "gamma"}
+# The arguments whose heavy tail is sure to be the result's too.
+_TAILS_PASS_FROM = {"/": slice(1), **dict.fromkeys(["+", "-", "*", "negative", "abs", "max"], slice(None))}
 
 
 class Formulas:
@@ -72,15 +75,25 @@ class Formulas:
                 found.add(index)
         return found
 
-    def explosive(self) -> set[int]:
-        """The steps that may have a power-law tail although no input has."""
-        tape, found = self.tape, set[int]()
-        for index, (operation, arguments, *_) in enumerate(tape.steps):
-            second = tape.constant(arguments[1]) if len(arguments) > 1 else None
-            has_pole = (operation == "/" and second is None) or (operation == "^" and (second is None or second < 0))
-            if has_pole or operation in _MAY_EXPLODE or not found.isdisjoint(arguments):
-                found.add(index)
+    def suspicions(self, of_inputs: Mapping[str, Suspicion]) -> list[Suspicion]:
+        """What each step's form says about its tails."""
+        found: list[Suspicion] = []
+        for index, (operation, arguments, _, name) in enumerate(self.tape.steps):
+            carried = [found[one] for one in arguments]
+            if operation == "input":
+                found.append(of_inputs[str(name)])
+            elif self.tape.is_truth(index) or not arguments:
+                found.append(Suspicion.NONE)
+            else:
+                own = Suspicion.POSSIBLE if any(carried) or self._may_explode(operation, arguments) else Suspicion.NONE
+                found.append(max([own, *carried[_TAILS_PASS_FROM.get(operation, slice(0))]]))
         return found
+
+    def _may_explode(self, operation: str, arguments: tuple[int, ...]) -> bool:
+        last = self.tape.constant(arguments[-1])
+        if operation in ("/", "^"):
+            return last is None or (operation == "^" and last < 0)
+        return operation in _EXPLOSIVE
 
 
 def in_order(uses: Mapping[str, Iterable[str]], field: str) -> list[str]:

@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from galton.engine.errors import Refusal, listed, pointer_to, quoted
-from galton.engine.estimate import Estimate
+from galton.engine.estimate import Estimate, critical_value
 from galton.engine.job import checkpoint, reserve
 from galton.engine.kernels import In, Out2, kernel
 from galton.engine.montecarlo.driver import Goal, Stopped, accumulate
-from galton.engine.montecarlo.moments import Moments, leaning, replicate_error
+from galton.engine.montecarlo.moments import Moments, replicate_error
 from galton.engine.montecarlo.ranking.ranking import Sorted
 from galton.engine.montecarlo.simulation.simulator import Simulator, block_size
 from galton.engine.montecarlo.simulation.variables import Block, Evenly
@@ -191,5 +191,7 @@ def _indices(moments: Moments, origin: _Origin, swaps: Floats, confidence: float
     parts = np.array([product - change * ((moments.average - origin.centre) / origin.unit), square / 2]) / variance
     indices = parts.sum(-1) / n
     errors, skewnesses, df = replicate_error(parts - indices[..., None] * n * moments.variance_shares(), n)
-    rows = np.stack([indices, errors, skewnesses], axis=-1).tolist()
-    return [[leaning(index, error, skewness, confidence, df) for index, error, skewness in kind] for kind in rows]
+    # An outlier can pull a ratio either way, so skewed replicates widen both ends.
+    reach = critical_value(confidence, df) * errors * (1 + np.abs(skewnesses) / 2)
+    rows = np.stack([indices, errors, indices - reach, indices + reach], axis=-1).tolist()
+    return [[Estimate(*row) for row in kind] for kind in rows]

@@ -165,15 +165,13 @@ class Simulator:
         return found[::-1]
 
     def _describe_outputs(self) -> list[Output]:
-        laws, described = self.distributions, []
-        truths = self.formulas.truths({name for name, law in laws.items() if law.discrete and law.support == (0, 1)})
-        explosive = self.formulas.explosive()
-        for name, step in self.steps.items():
-            used = sorted(map(str, self.formulas.tape.inputs_of(step)))
-            suspicions = [one.suspicion for one in self._upstream(used) if step not in truths]
-            suspicion = max([Suspicion.POSSIBLE if step in explosive else Suspicion.NONE, *suspicions])
-            described.append(Output(name, used, step in truths, self.has_grid, suspicion))
-        return described
+        formulas, laws = self.formulas, self.distributions
+        truths = formulas.truths({name for name, law in laws.items() if law.discrete and law.support == (0, 1)})
+        suspicions = formulas.suspicions({name: one.suspicion for name, one in self.variable_of.items()})
+        return [
+            Output(name, sorted(map(str, formulas.tape.inputs_of(step))), step in truths, self.has_grid, suspicions[step])
+            for name, step in self.steps.items()
+        ]
 
 
 def block_size(arrays: int) -> int:
