@@ -2,6 +2,7 @@ import json
 from functools import partial
 
 import numpy as np
+from fastapi import APIRouter
 from scipy import stats
 
 from benchmarks.harness import Case, Post
@@ -12,7 +13,7 @@ PEER = "SciPy, NumPy"
 INPUTS = {
     "labour": (dist("pert", low=80, mode=100, high=160), stats.beta(2, 4, 80, 80)),
     "rate": (dist("normal", mean=50, sd=4), stats.norm(50, 4)),
-    "parts": (dist("lognormal", meanlog=7, sdlog=0.4), stats.lognorm(0.4, scale=np.exp(7))),
+    "parts": (dist("lognormal", meanlog=7, sdlog=0.4), stats.lognorm(0.4, 0, np.exp(7))),
     "delay": (dist("triangular", low=0, mode=2, high=10), stats.triang(0.2, 0, 10)),
     "markup": (dist("uniform", low=1.1, high=1.3), stats.uniform(1.1, 0.2)),
 }
@@ -46,6 +47,24 @@ def post(n, inputs=SPECS, outputs=None, **options):
 
 def plain(n, **options):
     return post(n, **options), lambda: summary(cost(*draw(LAWS, n)))
+
+
+glue = APIRouter()
+
+
+@glue.post("/simulate")
+def glue_simulate(request: dict):
+    generator, inputs = np.random.default_rng(1), request["inputs"]
+    draws = [
+        getattr(stats, name).rvs(*arguments, size=request["n"], random_state=generator) for name, arguments in inputs
+    ]
+    mean, sd, quantiles, (counts, edges) = summary(cost(*draws))
+    return {"mean": mean, "sd": sd, "quantiles": quantiles.tolist(), "counts": counts.tolist(), "edges": edges.tolist()}
+
+
+def small(n):
+    inputs = [(law.dist.name, law.args) for law in LAWS]
+    return post(n), Post("/simulate", {"inputs": inputs, "n": n})
 
 
 def to_a_precision():
@@ -145,8 +164,10 @@ def many_outputs(n, count=50):
 
 def cases():
     yield Case("Simulate 5 inputs, 1e7 draws", PEER, partial(plain, 10**7), target=10)
-    for power in (6, 5, 4, 3):
+    for power in (6, 5):
         yield Case(f"Simulate 5 inputs, 1e{power} draws", PEER, partial(plain, 10**power))
+    for power in (4, 3):
+        yield Case(f"Simulate 5 inputs, 1e{power} draws", "glue, SciPy", partial(small, 10**power))
     yield Case("Simulate by Sobol points, 2^20", "scipy.stats.qmc", partial(stratified, "sobol", 2**20), target=25)
     yield Case("Simulate by Latin hypercube, 1e6", "scipy.stats.qmc", partial(stratified, "lhs", 10**6))
     yield Case("Simulate to a precision, about 1e7", PEER, to_a_precision)

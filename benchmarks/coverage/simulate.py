@@ -129,7 +129,11 @@ def tails(trials):
 
 
 STUDIES = {
-    intervals: ["Problem", "Method", *(f"{one}, {n}" for n in ("2^10", "2^14") for one in ("Mean", "sd", "p50", "p95"))],
+    intervals: [
+        "Problem",
+        "Method",
+        *(f"{one}, {n}" for n in ("2^10", "2^14") for one in ("Mean", "sd", "p50", "p95")),
+    ],
     precisions: ["Run to a precision", "Mean"],
     indices: ["Sobol indices", "n", "First order", "Total"],
     tails: ["Withheld / given and wrong", "n = 100", "1,000", "10,000", "100,000"],

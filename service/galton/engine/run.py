@@ -22,15 +22,16 @@ _IN_FLIGHT_PER_WORKER = 2
 _CHUNKS_PER_CLUSTER_TASK = 64
 
 
-def run(work: Callable[[C], T], chunks: Sequence[C], *, portable: bool = False) -> Generator[T]:
+def run(work: Callable[[C], T], chunks: Sequence[C], *, portable: bool = False, bulk: int = 1) -> Generator[T]:
     """Yield `work(chunk)` for each chunk, in order. Leaving the loop early drops the rest.
 
     A chunk should take about 1 to 50 ms. `portable` work can be pickled, shares no memory with its caller
-    and has small results, so a long run of it may go to the cluster.
+    and has small results, so a long run of it may go to the cluster. Results of `bulk` times 100 KB or so
+    travel in smaller batches.
     """
     job = current_job()
     if portable and job.cluster and len(chunks) > 2 * _CHUNKS_PER_CLUSTER_TASK:
-        batches = (chunks[part] for part in slices(len(chunks), _CHUNKS_PER_CLUSTER_TASK))
+        batches = (chunks[part] for part in slices(len(chunks), max(_CHUNKS_PER_CLUSTER_TASK // bulk, 1)))
         for results in _in_order(job, job.cluster(), partial(_run_batch, work), batches):
             yield from results
     elif job.threads and len(chunks) > 1:

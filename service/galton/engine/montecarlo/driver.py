@@ -75,6 +75,7 @@ def accumulate(
     after: Outcome[S] | None = None,
     until: int | None = None,
     portable: bool = True,
+    bulk: int = 1,
 ) -> Outcome[S]:
     """Add up `work(draws)` over chunks of draws, in order.
 
@@ -83,7 +84,7 @@ def accumulate(
     """
     end, done = min(until or goal.n, goal.n), after.n if after else 0
     numbers = range(_chunks_before(done), _chunks_before(end))
-    summaries = run(partial(_work_on_chunk, work, end), numbers, portable=portable)
+    summaries = run(partial(_work_on_chunk, work, end), numbers, portable=portable, bulk=bulk)
     total, tested = after.summary if after else None, done
     for number, summary in zip(numbers, summaries, strict=True):
         total, done = summary if total is None else total + summary, min(_start_of(number + 1), end)

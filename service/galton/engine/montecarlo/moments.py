@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from operator import add
 from typing import Any, Self, TypeVar
 
@@ -20,7 +21,7 @@ _SMALLEST_UNIT = 2.0**-1022
 _ROUNDING = 2.0**-52
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Moments:
     """Sums of powers of `(x - centre) / unit`. Add two to merge them."""
 
@@ -67,7 +68,7 @@ class Moments:
     @property
     def sd(self) -> float:
         """With divisor n - 1."""
-        return math.sqrt(max(self._central(self.sums)[2], 0) / (self.n - 1)) * self.unit if self.n > 1 else math.nan
+        return math.sqrt(max(self._central_sums[2], 0) / (self.n - 1)) * self.unit if self.n > 1 else math.nan
 
     @property
     def shape(self) -> tuple[float, float]:
@@ -78,7 +79,7 @@ class Moments:
         """The mean, with an interval that leans to the side of a long tail."""
         if self.n == 1:
             return Estimate(self.average)
-        if not self.replicate_sums or self.low == self.high:
+        if not self._stratified or self.low == self.high:
             root = math.sqrt(self.n)
             return leaning(self.average, self.sd / root, self._standardized(3) / root, confidence, self.n - 1)
         error, skewness, df = replicate_error(self.replicate_sums[1], self.n)
@@ -89,10 +90,10 @@ class Moments:
     def probability(self, confidence: float) -> Estimate:
         """The mean of draws that are 0 or 1. Replicates set the effective size (Korn and Graubard, 1998)."""
         hits = round(self.average * self.n)
-        if not self.replicate_sums or hits in (0, self.n):
+        if not self._stratified or hits in (0, self.n):
             return proportion(hits, self.n, confidence)
         share, std_error = hits / self.n, self.mean(confidence).std_error
-        widening = critical_value(confidence, min(self.n, REPLICATES) - 1) / critical_value(confidence)
+        widening = critical_value(confidence, REPLICATES - 1) / critical_value(confidence)
         size = share * (1 - share) / (std_error * widening) ** 2
         interval = proportion(share * size, size, confidence)
         return Estimate(share, std_error, interval.conf_low, interval.conf_high)
@@ -100,7 +101,7 @@ class Moments:
     def spread(self, confidence: float) -> Estimate:
         """The sd of draws that vary. Its interval is that of the mean square, so it assumes no normality."""
         n, sd = self.n, self.sd
-        if self.replicate_sums:
+        if self._stratified:
             error, skewness, df = replicate_error(n * self.variance_shares(), n)
         else:
             kurtosis = self._standardized(4)
@@ -115,11 +116,19 @@ class Moments:
         squares = self._central(self.replicate_sums)[2]
         return squares / squares.sum()
 
+    @property
+    def _stratified(self) -> bool:
+        return bool(self.replicate_sums) and self.n > REPLICATES
+
     def _central(self, sums: Sequence[Sum]) -> list[Sum]:
         return _moved(sums, 1, -self.sums[1] / self.n)
 
+    @cached_property
+    def _central_sums(self) -> list[float]:
+        return self._central(self.sums)
+
     def _standardized(self, power: int) -> float:
-        sums = self._central(self.sums)
+        sums = self._central_sums
         return sums[power] / self.n / (sums[2] / self.n) ** (power / 2) if sums[2] > 0 else 0.0
 
 
@@ -130,7 +139,7 @@ def leaning(estimate: float, std_error: float, skewness: float, confidence: floa
     leans more and the near end less, by amounts set in the coverage study.
     """
     reach = critical_value(confidence, df)
-    lean = abs(skewness) * reach / 2
+    lean = min(abs(skewness) * reach / 2 * df / (df + 3), 1)  # a few draws say little about skewness
     near, far = (reach * std_error * (math.hypot(1, side) + side) for side in (-lean / 3, lean + 4 * lean**2))
     below, above = (near, far) if skewness > 0 else (far, near)
     return Estimate(estimate, std_error, estimate - below, estimate + above)

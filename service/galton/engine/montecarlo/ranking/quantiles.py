@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,9 @@ from galton.engine.montecarlo.ranking.grid import Grid
 from galton.engine.montecarlo.ranking.ranking import Ranking
 from galton.engine.montecarlo.sobol import REPLICATES
 from galton.engine.shapes import Floats, Ints, Number
+
+_SLOPE_REACH = 1.96
+"""The slope of the sorted draws is taken over this many standard errors on each side."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,17 +46,24 @@ class Targets:
 
     def replicated(self, below: Floats, confidence: float) -> "Targets":
         """From each replicate's draws below each quantile, and at most it (Woodruff, 1952)."""
+        if self.n <= REPLICATES:
+            return self
         errors, _, df = replicate_error(below, self.n)
         # Strata do not add variance, so a much larger error is that of an atom's far side.
         errors = np.minimum(np.maximum(errors.max(axis=0) * self.n, 1), 1.15 * self.errors)
-        return Targets(self.p, self.n, errors, critical_value(confidence, max(df, 1)))
+        return Targets(self.p, self.n, errors, critical_value(confidence, df))
 
-    @property
+    @cached_property
     def ranks(self) -> Floats:
-        """Of the estimates (R's type 7), then of the intervals' ends: binomial quantiles, by Cornish and Fisher."""
-        centre = self.n * self.p - 0.5 + (1 - 2 * self.p) * (self.critical**2 - 1) / 6
-        estimate, reach = (self.n - 1) * self.p, self.critical * self.errors
-        return np.array([estimate, np.minimum(centre - reach, estimate), np.maximum(centre + reach, estimate)])
+        """Of the estimates (R's type 7), of the intervals' ends, and of two points that give the standard errors.
+
+        The ends are binomial quantiles, by Cornish and Fisher's expansion.
+        """
+        estimate, reach, step = (self.n - 1) * self.p, self.critical * self.errors, _SLOPE_REACH * self.errors
+        skew = np.minimum((self.critical**2 - 1) / 6, reach / 2) * (1 - 2 * self.p)
+        centre = self.n * self.p - 0.5 + skew
+        ends = np.minimum(centre - reach, estimate), np.maximum(centre + reach, estimate)
+        return np.array([estimate, *ends, estimate - step, estimate + step])
 
 
 def between_ranks(ranking: Ranking, ranks: Floats, n: int) -> Floats:
@@ -66,14 +77,14 @@ def between_ranks(ranking: Ranking, ranks: Floats, n: int) -> Floats:
 def quantile_columns(ranking: Ranking, targets: Targets) -> Floats:
     """Rows of estimate, std_error, conf_low, conf_high, mean_below and mean_above."""
     p, n = targets.p, targets.n
-    estimate, low, high = between_ranks(ranking, targets.ranks, n)
+    estimate, low, high, lower, higher = between_ranks(ranking, targets.ranks, n)
     # The draw that the share ends in is split between the two sides.
     split = np.minimum((n * p).astype(np.int64), n - 1)
     pivot, (before, rest) = ranking.at(split), ranking.sums_around(split)
     least, greatest = ranking.at(np.array([0, n - 1]))
     below = np.minimum(np.maximum((before + (n * p - split) * pivot) / (n * p), least), pivot)
     above = np.minimum(pivot + np.maximum(rest - (n - split) * pivot, 0) / (n * (1 - p)), greatest)
-    return np.array([estimate, (high - low) / (2 * targets.critical), low, high, below, above])
+    return np.array([estimate, (higher - lower) / (2 * _SLOPE_REACH), low, high, below, above])
 
 
 class Thresholds:

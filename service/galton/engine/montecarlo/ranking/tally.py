@@ -56,20 +56,20 @@ class Pile:
 
     def _settle(self) -> None:
         loose, self._loose, self._room = np.concatenate(self._loose), [np.empty(0)], MOST_LOOSE // 8
-        if self._tally is None:
-            self._tally = Tally(np.sort(loose))
-        else:
-            self._tally.add(Counts(self._tally.grid).add(self._tally.grid, loose))
+        self._tally = (self._tally or Tally(np.sort(loose))).count(loose)
 
 
 class Tally:
     def __init__(self, pilot: Floats) -> None:
-        """`pilot` is sorted, and is counted."""
+        """The bins are fitted to the sorted `pilot`, which is not counted."""
         self.grid, self._lumpy = fit_grid(pilot)
         self._whole, self._below, self._above = all_whole(pilot), Pile(), Pile()
         self._sums = np.zeros(self.grid.edges.size - 1)
         self._counts = np.zeros(self._sums.size, np.int64)
-        self.add(Counts(self.grid).add(self.grid, pilot))
+
+    def count(self, values: Floats) -> Self:
+        self.add(Counts(self.grid).add(self.grid, values))
+        return self
 
     def add(self, more: Counts) -> None:
         self._counts += more.counts

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import add
-from typing import TypeVar
 
 import numpy as np
 
@@ -22,8 +21,6 @@ from galton.engine.montecarlo.simulation.simulator import Simulator, power_of_tw
 from galton.engine.montecarlo.tails import weigh_tails
 from galton.engine.run import run
 from galton.engine.shapes import Floats, Matrix
-
-T = TypeVar("T")
 
 # Stratified points would have to be drawn twice for the errors of their quantiles, so more of them are kept.
 _MOST_KEPT, _MOST_KEPT_REPLICATED, _MOST_CELLS_KEPT = 2**18, 2**21, 2**23
@@ -59,7 +56,8 @@ def observe(simulator: Simulator, goal: Goal, p: Floats, keep_all: bool = False)
     outcome = accumulate(first, goal, means, replicated=replicated, until=size, portable=False)
     if outcome.stopped == "precision" or outcome.n == goal.n:
         targets = Targets.of(p, outcome.n, goal.confidence)
-        ranked = _each(partial(_sort, targets, goal.confidence, replicated), kept[:, : outcome.n])
+        sort, rows = partial(_sort, targets, goal.confidence, replicated), list(kept[:, : outcome.n])
+        ranked = list(run(sort, rows) if outcome.n >= SMALLEST_CHUNK else map(sort, rows))
     else:
         outcome = _go_on(simulator, goal, outcome, kept)
         targets, bins = Targets.of(p, outcome.n, goal.confidence), [one.bins() for one in outcome.summary.tallies]
@@ -70,15 +68,14 @@ def observe(simulator: Simulator, goal: Goal, p: Floats, keep_all: bool = False)
 
 
 def _go_on(simulator: Simulator, goal: Goal, pilot: Outcome[_Seen], kept: Matrix) -> Outcome[_Seen]:
-    tallies = _each(lambda row: Tally(np.sort(row)), kept)
+    typical, size = kept, pilot.n
+    if simulator.has_grid:  # the first draws cover only its start, so the bins are fitted to a coarser one
+        typical = np.hstack(list(simulator.output_blocks(goal.seed, size, range(size))))
+    tallies = list(run(lambda index: Tally(np.sort(typical[index])).count(kept[index]), range(len(kept))))
     work = partial(_see, simulator, goal, None, [tally.grid for tally in tallies])
     means = partial(_means, simulator, goal, lambda seen, index: seen.tallies[index].bins())
     after = Outcome(_Seen(pilot.summary.moments, tallies=tallies), pilot.n, "n")
-    return accumulate(work, goal, means, replicated=simulator.replicated, after=after)
-
-
-def _each(work: Callable[[Floats], T], rows: Matrix) -> list[T]:
-    return list(run(work, list(rows)) if rows.size > SMALLEST_CHUNK else map(work, rows))
+    return accumulate(work, goal, means, replicated=simulator.replicated, after=after, bulk=len(tallies))
 
 
 def _see(simulator: Simulator, goal: Goal, kept: Matrix | None, grids: Sequence[Grid], draws: range) -> _Seen:

@@ -28,12 +28,13 @@ from galton.engine.results import Columns, Described, Result, WarningCode, colum
 from galton.engine.shapes import Floats
 
 _PILOT = 4096
-_NUDGE = 1 + 2.0**-40
+_FEWEST_TELLING_DRAWS = 10
 _ROUNDING = 2.0**-50
 _SUMS_AT_ONCE = 8
 
 _Fault = tuple[WarningCode, str]
 _CONSTANT: _Fault = ("undefined", "is the same in every draw, up to rounding, so it has no variance to share out")
+_RARE: _Fault = ("undefined", "owes its variance to a handful of draws, too few to share it out. Raise `n`")
 _HEAVY: _Fault = ("heavy_tail", "has a tail too heavy for its variance to exist or settle. Try its logarithm")
 
 
@@ -100,6 +101,8 @@ def sensitivity(simulator: Simulator, goal: Goal) -> Sensitivity:
         checkpoint()
         if moments.sd <= _ROUNDING * abs(moments.average):
             fault = _CONSTANT
+        elif moments.n / moments.shape[1] < _FEWEST_TELLING_DRAWS:
+            fault = fault or _RARE
         if fault:
             warn(fault[0], f"Output {quoted(output.name)} {fault[1]}.", pointer_to("outputs", output.name), ["outputs"])
         kinds = [[Estimate(math.nan)] * len(names)] * 2 if fault else _indices(moments, origin, swaps, goal.confidence)
@@ -125,11 +128,11 @@ def _require_independent(simulator: Simulator) -> None:
 def _pilot(simulator: Simulator, seed: int) -> tuple[list[_Origin], list[_Fault | None]]:
     """Each output's centre and scale, and why it has no indices if so.
 
-    An output is rounding noise if a nudge to the last digits of the inputs changes it as much as new inputs do.
+    An output is rounding noise if a slight nudge to the inputs changes it as much as new inputs do.
     """
     [block] = simulator.blocks(seed, _PILOT, range(_PILOT), every_input=True, size=_PILOT)
     smooth = [name for name, law in simulator.distributions.items() if not (law.discrete or law.spec().components)]
-    outputs, nudged = simulator.evaluate(block), simulator.program(block | {one: block[one] * _NUDGE for one in smooth})
+    outputs, nudged = simulator.evaluate(block), simulator.program(block | {one: _nudged(block[one]) for one in smooth})
     simulator.require_finite(block, outputs)
     origins, faults = [], list[_Fault | None]()
     for output, values, after_nudge in zip(simulator.outputs, outputs, nudged, strict=True):
@@ -139,6 +142,10 @@ def _pilot(simulator: Simulator, seed: int) -> tuple[list[_Origin], list[_Fault 
         is_heavy = weigh_tails(moments, output.suspicion, partial(Sorted.of, values)).heavy
         faults.append(_CONSTANT if is_noise else _HEAVY if is_heavy else None)
     return origins, faults
+
+
+def _nudged(values: Floats) -> Floats:
+    return values * (1 + 2.0**-48) + 2.0**-24 * Moments.of(values).sd
 
 
 def _sum_chunk(simulator: Simulator, seed: int, origins: Sequence[_Origin], draws: range) -> _Sums:

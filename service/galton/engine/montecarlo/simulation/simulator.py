@@ -7,28 +7,18 @@ from functools import cached_property
 
 import numpy as np
 
-from galton.engine.distributions.distribution import Distribution
 from galton.engine.distributions.spec import DistributionSpec
-from galton.engine.errors import Refusal, pointer_to, quoted, suggestion, within
+from galton.engine.errors import Refusal, pointer_to, quoted
 from galton.engine.expressions import Program
 from galton.engine.job import checkpoint, reserve
 from galton.engine.limits import require_at_most
 from galton.engine.montecarlo.driver import replay
 from galton.engine.montecarlo.points import Method
 from galton.engine.montecarlo.simulation.chance import Chance
-from galton.engine.montecarlo.simulation.copula import Copula
-from galton.engine.montecarlo.simulation.formulas import Formulas, in_order
-from galton.engine.montecarlo.simulation.specs import Correlation, CountInput, GridInput, Input, ModelInput
-from galton.engine.montecarlo.simulation.variables import (
-    Block,
-    Evenly,
-    Fitted,
-    Fixed,
-    Total,
-    Variable,
-    distributed,
-    names_of,
-)
+from galton.engine.montecarlo.simulation.formulas import Formulas
+from galton.engine.montecarlo.simulation.preparing import drawn_names, prepare
+from galton.engine.montecarlo.simulation.specs import Correlation, Input
+from galton.engine.montecarlo.simulation.variables import Block, Evenly, Variable
 from galton.engine.montecarlo.sobol import MOST_DIMENSIONS, balanced_size
 from galton.engine.montecarlo.tails import Suspicion
 from galton.engine.shapes import Floats, Matrix
@@ -65,8 +55,8 @@ class Simulator:
         self.method, self.replicated, self.expressions = method, method != "random", outputs
         self.numbers = {name: float(one) for name, one in sorted(inputs.items()) if isinstance(one, int | float)}
         stated = {name: one for name, one in sorted(inputs.items()) if name not in self.numbers}
-        self.formulas = Formulas(_drawn_names(stated, self.numbers), self.numbers)
-        self.variables = _prepare(stated, correlations, self.formulas, n)
+        self.formulas = Formulas(drawn_names(stated, self.numbers), self.numbers)
+        self.variables = prepare(stated, correlations, self.formulas, n)
         self.has_grid = any(isinstance(one, Evenly) for one in self.variables)
         self.variable_of = {name: one for one in self.variables for name in one.names}
         self.distributions = {name: law for one in self.variables for name, law in one.distributions.items()}
@@ -135,8 +125,9 @@ class Simulator:
 
     @cached_property
     def _with_switches(self) -> Program:
-        """A switch is a condition or a discrete input. While one has not moved, a rare event may be hiding."""
-        tape, names = self.formulas.tape, {name for name, law in self.distributions.items() if law.discrete}
+        """A switch is a condition, or an input that may have atoms. While one is stuck, a rare event may be hiding."""
+        tape = self.formulas.tape
+        names = self.variable_of.keys() - {name for name, law in self.distributions.items() if not law.discrete}
         needed = tape.needed_for(*self.steps.values())
         switches = [step for step in needed if tape.is_truth(step) or tape.steps[step].input in names]
         return Program(tape, [*self.steps.values(), *switches[:_MOST_SWITCHES]])
@@ -166,12 +157,10 @@ class Simulator:
 
     def _describe_outputs(self) -> list[Output]:
         formulas, laws = self.formulas, self.distributions
-        truths = formulas.truths({name for name, law in laws.items() if law.discrete and law.support == (0, 1)})
+        truths = formulas.truths({name for name, law in laws.items() if law.on_whole_numbers and law.support == (0, 1)})
         suspicions = formulas.suspicions({name: one.suspicion for name, one in self.variable_of.items()})
-        return [
-            Output(name, sorted(map(str, formulas.tape.inputs_of(step))), step in truths, self.has_grid, suspicions[step])
-            for name, step in self.steps.items()
-        ]
+        used = {step: sorted(map(str, formulas.tape.inputs_of(step))) for step in self.steps.values()}
+        return [Output(name, used[at], at in truths, self.has_grid, suspicions[at]) for name, at in self.steps.items()]
 
 
 def block_size(arrays: int) -> int:
@@ -188,59 +177,3 @@ def _rarest_part(spec: DistributionSpec) -> float:
     if not spec.components or spec.weights is None:
         return 1
     return float(spec.weights[spec.weights > 0].min() / spec.weights.sum())
-
-
-def _drawn_names(stated: Mapping[str, Input], numbers: Mapping[str, float]) -> set[str]:
-    drawn: set[str] = set()
-    for name, one in stated.items():
-        with within("inputs", name):
-            for given in names_of(name, one):
-                if given in drawn or given in numbers:
-                    raise Refusal(f"Two inputs give the name {quoted(given)}. Rename one of them.")
-                drawn.add(given)
-    return drawn
-
-
-def _prepare(
-    stated: Mapping[str, Input], correlations: Sequence[Correlation], formulas: Formulas, n: int
-) -> list[Variable]:
-    """The variables, each after those that it needs."""
-    variables: dict[str, Variable] = {}
-    for name, one in stated.items():
-        checkpoint()
-        with within("inputs", name):
-            variables[name] = _variable(name, one, formulas, n)
-    if correlations:
-        copula = Copula(_correlated(variables, correlations), correlations, n)
-        variables = {name: one for name, one in variables.items() if name not in copula.names} | {copula.name: copula}
-    owner = {name: key for key, one in variables.items() for name in one.names}
-    uses = {key: [owner[name] for name in one.needs] for key, one in variables.items()}
-    return [variables[key] for key in in_order(uses, "inputs")]
-
-
-def _variable(name: str, stated: Input, formulas: Formulas, n: int) -> Variable:
-    match stated:
-        case CountInput():
-            return Total(name, stated, formulas, n)
-        case GridInput():
-            return Evenly(name, stated)
-        case ModelInput():
-            return Fitted(name, stated)
-    assert isinstance(stated, DistributionSpec)
-    return distributed(name, stated, formulas, n)
-
-
-def _correlated(variables: Mapping[str, Variable], correlations: Sequence[Correlation]) -> dict[str, Distribution]:
-    fixed = {name: one.distribution for name, one in variables.items() if isinstance(one, Fixed)}
-    pairs: set[frozenset[str]] = set()
-    for index, correlation in enumerate(correlations):
-        pointer, pair = pointer_to("correlations", index, "pair"), frozenset(correlation.pair)
-        for name in correlation.pair:
-            if name not in fixed:
-                detail = f"Only inputs that are distributions with fixed parameters can be correlated; {quoted(name)}"
-                advice = "" if name in variables else suggestion(name, fixed)
-                raise Refusal(f"{detail} is not one. {advice}".strip(), pointer=pointer)
-        if len(pair) == 1 or pair in pairs:
-            raise Refusal("A pair must name two different inputs, and be listed only once.", pointer=pointer)
-        pairs.add(pair)
-    return {name: fixed[name] for pair in pairs for name in pair}
