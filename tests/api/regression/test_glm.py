@@ -103,9 +103,18 @@ def test_predictions_of_a_stored_model(api, stored):
     factor = np.exp(stats.norm.isf(0.025) / np.sqrt(24))
     assert [found[name][0] for name in ("estimate", "conf_low", "conf_high")] == close([12, 12 / factor, 12 * factor])
     # A count whose rate is known from 24 events is negative binomial.
-    assert [found["pred_low"], found["pred_high"]] == [[end, None] for end in stats.nbinom(24, 2 / 3).interval(0.95)]
+    assert [found["pred_low"][0], found["pred_high"][0]] == pytest.approx(stats.nbinom(24, 2 / 3).interval(0.95), abs=1)
+    assert found["pred_low"][1] is None
     for damage in ({"link": "logit"}, {"offset": "log("}, {"trials": "years"}, {"estimates": [1.0]}):
         assert api.refused(PREDICT, model=model | damage, data=CLAIMS)["code"] == "invalid_model"
+
+
+@pytest.mark.parametrize("family", ["poisson", "negative_binomial", "gamma"])
+def test_a_new_observation_is_less_certain_than_its_mean_however_far_out(api, family):
+    data = {"x": [1, 2, 3, 4, 5, 6], "y": [1, 9, 2, 26, 9, 44]}
+    found = fit(api, data, family, link="log", predict={"x": [-40, 3, 8, 20]})["predictions"]
+    assert (np.array(found["pred_high"]) > np.array(found["conf_high"]) - 0.5).all()
+    assert (np.array(found["pred_low"]) <= found["conf_low"]).all()
 
 
 def test_trials_give_probabilities(api):
@@ -113,8 +122,9 @@ def test_trials_give_probabilities(api):
     result = fit(api, data, trials="m", predict={"x": ["b", "b", "b"], "m": [1, 1000, None]})
     found = result["predictions"]
     assert (result["n"], found["estimate"]) == (2, close([0.75] * 3))
-    assert found["pred_low"] == [0, pytest.approx(0.61, abs=0.01), None]
-    assert found["pred_high"] == [1, pytest.approx(0.89, abs=0.01), None]
+    # One trial can go either way, and a thousand add little to the interval of the probability, 0.595 to 0.860.
+    assert found["pred_low"] == [0, pytest.approx(0.59, abs=0.01), None]
+    assert found["pred_high"] == [1, pytest.approx(0.86, abs=0.01), None]
 
 
 def test_text_and_boolean_responses(api):

@@ -58,13 +58,12 @@ class SmoothModel(PredictiveModel):
         """The mean, and its derivative by the value on the link's scale."""
         return values, 1.0
 
-    def observation_band(
-        self, table: Table, mean: Floats, std_error: Floats, confidence: float, replicates: int
-    ) -> tuple[Floats, Floats]:
-        """The interval for the mean of `replicates` new observations."""
+    def observation_band(self, table: Table, of_mean: Matrix, confidence: float, replicates: int) -> Matrix:
+        """The ends for the mean of `replicates` new observations. `of_mean` has the first four `NUMERIC_FIELDS`."""
+        mean, std_error = of_mean[:2]
         sd = self.noise_sd(table, mean, confidence)
         reach = self.critical_value(confidence) * hypot(std_error, sd / math.sqrt(replicates))
-        return mean - reach, mean + reach
+        return np.array([mean - reach, mean + reach])
 
     def coefficients_of(self, parameters: Matrix) -> Matrix:
         """The coefficients that users see, for each column of the kind's own parameters. It is linear."""
@@ -95,9 +94,10 @@ class SmoothModel(PredictiveModel):
         reach = self.critical_value(confidence) * errors
         mean, slope = self.inverse_link(values)
         one_end, other_end = self.inverse_link(values - reach)[0], self.inverse_link(values + reach)[0]
-        std_error = np.abs(slope) * errors
-        new = self.observation_band(table, mean, std_error, confidence, replicates)
-        bands = np.array([mean, std_error, np.minimum(one_end, other_end), np.maximum(one_end, other_end), *new])
+        of_mean = np.array(
+            [mean, np.abs(slope) * errors, np.minimum(one_end, other_end), np.maximum(one_end, other_end)]
+        )
+        bands = np.concatenate([of_mean, self.observation_band(table, of_mean, confidence, replicates)])
         bands[:, ~np.isfinite(mean)] = np.nan
         return bands
 

@@ -9,13 +9,14 @@ from scipy import special
 
 from galton.engine.distributions.families import FAMILIES
 from galton.engine.regression.glm.links import Jet, Link, LinkName
-from galton.engine.shapes import Floats
+from galton.engine.shapes import Floats, Matrix
 
 FamilyName = Literal["binomial", "poisson", "gamma", "negative_binomial"]
 Trials = Floats | float
 """A binomial's trials in each row, or the one number 1 if every row is a single observation."""
 
 _AS_GOOD_AS_INFINITE = 1e18
+_SIDES = np.array([[-1], [1]])
 
 
 class RowTerms(NamedTuple):
@@ -51,9 +52,22 @@ class Likelihood:
         """Means near the data that every link can reach."""
         return y
 
-    def band(self, mean: Floats, std_error: Floats, trials: Trials, tail: float) -> tuple[Floats, Floats]:
-        """The interval for the mean of `trials` new observations, which leaves out `tail` on each side."""
+    def band(self, mean: Floats, ends: Matrix, trials: Floats, tail: float) -> Matrix:
+        """The interval for the mean of `trials` new observations, from the `ends` of the interval for their own mean."""
         raise NotImplementedError
+
+
+def _widened(centre: Floats, scatter: Matrix, ends: Matrix) -> Matrix:
+    """On each side the reaches of the scatter and of the mean add in squares (Zou and Donner 2008).
+
+    All are on a scale that has no bounds, so the result has none to cross.
+    """
+    return centre + _SIDES * np.hypot(np.maximum(_SIDES * (scatter - centre), 0), ends - centre)
+
+
+def _whole(ends: Matrix) -> Matrix:
+    """Rounded to counts, with a lean outwards."""
+    return np.rint(ends + _SIDES / 6).clip(min=0)
 
 
 def _count_loss(count: Floats, log_expected: Floats) -> Floats:
@@ -71,7 +85,7 @@ def _chained(log_mean: Jet, terms: RowTerms) -> RowTerms:
     return RowTerms(loss, score * log_mean.slope, curvature * square - score * log_mean.bend, information * square)
 
 
-def _interval(family: str, tail: float, *parameters: Floats | float) -> Floats:
+def _interval(family: str, tail: float, *parameters: Floats | float) -> Matrix:
     return np.array([FAMILIES[family].quantile(tail, *parameters), FAMILIES[family].upper_quantile(tail, *parameters)])
 
 
@@ -100,13 +114,10 @@ class Binomial(Likelihood):
     def smoothed(self, y: Floats, trials: Trials) -> Floats:
         return (y + 0.25) / (trials + 0.5)
 
-    def band(self, mean: Floats, std_error: Floats, trials: Trials, tail: float) -> tuple[Floats, Floats]:
-        """The binomial's quantiles, stretched to the variance that the uncertain probability adds to."""
-        expected = trials * mean
-        stretch = np.sqrt(1 + (trials - 1) * np.fmin(std_error**2 / self.variance(mean), 1))
-        counts = expected + stretch * (_interval("binomial", tail, trials, mean) - expected)
-        low, high = np.clip(np.rint(counts) / trials, 0, 1)
-        return low, high
+    def band(self, mean: Floats, ends: Matrix, trials: Floats, tail: float) -> Matrix:
+        scatter = _interval("binomial", tail, trials, mean)
+        odds = _widened(*(special.logit((one + 0.5) / (trials + 1)) for one in (mean * trials, scatter, ends * trials)))
+        return np.minimum(_whole(special.expit(odds) * (trials + 1) - 0.5) / trials, 1)
 
 
 @dataclass(frozen=True)
@@ -138,12 +149,11 @@ class Counts(Likelihood):
     def smoothed(self, y: Floats, trials: Trials) -> Floats:
         return y + 0.5
 
-    def band(self, mean: Floats, std_error: Floats, trials: Trials, tail: float) -> tuple[Floats, Floats]:
-        """The negative binomial that has the variance of the count and of its uncertain mean together."""
-        own, added = 1 / (self.size * trials), np.nan_to_num(std_error / mean) ** 2
-        size = np.minimum(1 / (own + added * (1 + own)), _AS_GOOD_AS_INFINITE)
-        low, high = _interval("negative_binomial", tail, size, mean * trials) / trials
-        return low, high
+    def band(self, mean: Floats, ends: Matrix, trials: Floats, tail: float) -> Matrix:
+        scatter = _interval(
+            "negative_binomial", tail, np.minimum(self.size * trials, _AS_GOOD_AS_INFINITE), mean * trials
+        )
+        return _whole(np.expm1(_widened(np.log1p(mean * trials), np.log1p(scatter), np.log1p(ends * trials)))) / trials
 
 
 @dataclass(frozen=True)
@@ -166,12 +176,9 @@ class Gamma(Likelihood):
         shape = 1 / self.dispersion
         return float(y.size * FAMILIES["gamma"].logpdf(1.0, shape, shape) - np.log(y).sum())
 
-    def band(self, mean: Floats, std_error: Floats, trials: Trials, tail: float) -> tuple[Floats, Floats]:
-        """A new observation over the estimated mean is a ratio of two gammas, which is Fisher's F."""
-        if self.dispersion == 0:
-            return mean, mean
-        own, added = 2 * trials / self.dispersion, np.minimum(2 * (mean / std_error) ** 2, _AS_GOOD_AS_INFINITE)
-        return mean * special.fdtri(own, added, tail), mean / special.fdtri(added, own, tail)
+    def band(self, mean: Floats, ends: Matrix, trials: Floats, tail: float) -> Matrix:
+        shape = trials[:1] / self.dispersion  # every row has the same replicates
+        return mean * np.exp(_widened(np.zeros(1), np.log(_interval("gamma", tail, shape, shape)), np.log(ends / mean)))
 
 
 LIKELIHOODS: dict[FamilyName, Likelihood] = {

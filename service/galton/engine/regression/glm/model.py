@@ -1,6 +1,5 @@
 """A GLM as users store it."""
 
-import math
 from dataclasses import replace
 from typing import Annotated, Literal, Self
 
@@ -31,7 +30,7 @@ class GlmModel(DesignModel):
     """The column of a binomial's trials."""
     classes: Annotated[list[str], Field(min_length=2, max_length=2)] | None = None
     """The failure and the success of a categorical response."""
-    dispersion: Annotated[float, Field(ge=0)] | None = None
+    dispersion: Annotated[float, Field(gt=0)] | None = None
     """A gamma's variance over its squared mean."""
     size: Annotated[float, Field(gt=0)] | None = None
     """A negative binomial's size. Absent if it is infinite."""
@@ -42,6 +41,8 @@ class GlmModel(DesignModel):
             raise ValueError("its link does not suit its family")
         if self.family != "binomial" and (self.trials or self.classes):
             raise ValueError("only a binomial has trials or classes")
+        if self.family == "gamma" and (self.dispersion is None) != (self.covariance_root is None):
+            raise ValueError("it has a dispersion without a covariance, or the reverse")
         if self.offset is not None:
             parse(self.offset)
         return self
@@ -60,16 +61,15 @@ class GlmModel(DesignModel):
         mean = link.mean(values)
         return mean, mean * link.log_mean(values).slope
 
-    def observation_band(
-        self, table: Table, mean: Floats, std_error: Floats, confidence: float, replicates: int
-    ) -> tuple[Floats, Floats]:
-        trials = replicates * self._trials_in(table)
-        known = np.isfinite(std_error) & (trials > 0) & ((mean * trials < LARGEST_COUNT) | (self.family == "gamma"))
+    def observation_band(self, table: Table, of_mean: Matrix, confidence: float, replicates: int) -> Matrix:
+        mean, ends, trials = of_mean[0], of_mean[2:], replicates * self._trials_in(table)
+        countable = (mean * trials < LARGEST_COUNT) | (self.family == "gamma")
+        known = ~np.isnan(ends).any(axis=0) & (trials > 0) & countable
         # An estimated dispersion widens the band as Student's t widens the normal's.
         tail = float(special.ndtr(-self.critical_value(confidence)))
         band = np.full((2, table.n), np.nan)
-        band[:, known] = self._likelihood().band(mean[known], std_error[known], trials[known], tail)
-        return band[0], band[1]
+        band[:, known] = self._likelihood().band(mean[known], ends[:, known], trials[known], tail)
+        return band
 
     def predict(self, table: Table, confidence: float) -> Predictions:
         predictions = super().predict(table, confidence)
@@ -92,7 +92,7 @@ class GlmModel(DesignModel):
 
     def _likelihood(self) -> Likelihood:
         if self.family == "gamma":
-            return Gamma(math.nan if self.dispersion is None else self.dispersion)
+            return Gamma(self.dispersion or 1)
         return Counts(self.size) if self.family == "negative_binomial" and self.size else LIKELIHOODS[self.family]
 
     def _valid_predictors(self) -> Floats:
