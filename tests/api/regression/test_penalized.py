@@ -139,7 +139,7 @@ def test_categories_are_coded_against_their_baseline(api):
     assert "unseen_level" in warned(result["predictions"])
 
 
-def test_nothing_to_penalise_or_to_hold_out(api):
+def test_nothing_to_penalize_or_to_hold_out(api):
     data = {"x": [1, 2], "y": [1, 3]}
     assert "no term" in api.refused(PENALIZED, data=data, formula="y ~ 1", l1_ratio=1, alpha=1)["detail"]
     assert "3 rows" in api.refused(PENALIZED, data=data, formula="y ~ x", l1_ratio=1)["detail"]

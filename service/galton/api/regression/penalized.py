@@ -36,7 +36,7 @@ class PenalizedRequest(FitRequest):
     alpha: Annotated[float, Field(ge=0)] | None = None
     """The strength of the penalty. By default it is chosen by cross-validation."""
     standardize: bool = True
-    """Whether to penalise each coefficient as if its column had a standard deviation of 1."""
+    """Whether to penalize each coefficient as if its column had a standard deviation of 1."""
     folds: FoldCount = 10
     rule: Rule = "min"
     """Which `alpha` to choose: that of the least error, or the largest within one standard error of it."""
@@ -51,7 +51,7 @@ class PenalizedRequest(FitRequest):
 def fit_penalized_model(request: PenalizedRequest) -> PenalizedFit:
     """Fit by ridge, lasso or elastic net.
 
-    It minimises `rss/(2n) + alpha*(l1_ratio*sum(abs(b)) + (1 - l1_ratio)/2*sum(b^2))`, with a free intercept.
+    It minimizes `rss/(2n) + alpha*(l1_ratio*sum(abs(b)) + (1 - l1_ratio)/2*sum(b^2))`, with a free intercept.
     """
     formula, penalty = read_formula(request.formula, request.data), Penalty(request.l1_ratio, request.standardize)
     alpha = Search(request.folds, request.seed, request.rule) if request.alpha is None else request.alpha

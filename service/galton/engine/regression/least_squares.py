@@ -134,8 +134,8 @@ def _by_cholesky(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _
 
 def _by_qr(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _Factorization:
     order = matrix.layout.precedence
-    triangles = matrix.each_block(lambda rows: _triangle_of(block_of(rows)[[*order, -1]].T))
-    triangle = reduce(lambda upper, lower: _triangle_of(np.vstack([upper, lower])), triangles)
+    triangles = matrix.each_block(lambda rows: triangle_of(block_of(rows)[[*order, -1]].T))
+    triangle = reduce(lambda upper, lower: triangle_of(np.vstack([upper, lower])), triangles)
     norms, back = np.linalg.norm(triangle, axis=0), np.argsort(order)
     noise = norms[:-1] * (_FACTOR_ROUNDING + _DATA_ROUNDING * matrix.magnitudes[order])
     if len(triangle) >= matrix.p:
@@ -163,7 +163,7 @@ def _by_qr(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _Factor
     return _Factorization(root[back, : len(kept)], kept, aliases, triangle[: len(kept), -1], float(norms[-1]))
 
 
-def _triangle_of(rows: Matrix) -> Matrix:
+def triangle_of(rows: Matrix) -> Matrix:
     return np.asarray(np.linalg.qr(rows, mode="r"))
 
 

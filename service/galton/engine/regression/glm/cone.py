@@ -6,13 +6,14 @@ import numpy as np
 from scipy.optimize import nnls
 
 from galton.engine.job import checkpoint
+from galton.engine.regression.design.matrix import block_rows
+from galton.engine.regression.least_squares import triangle_of
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Mask, Matrix
 
 _MOST_ROUNDS = 200
 _GAIN_OVER_TIE = 1e3
 _STILL = 1e-4
-_CELLS_PER_BLOCK = 2**18
 
 
 class Cone:
@@ -66,14 +67,14 @@ class Cone:
     def _tidied(self, hint: Floats) -> Floats:
         """The nearest direction that leaves exactly still the rows which the hint hardly moves."""
 
-        def triangle_of(part: slice) -> Matrix:
-            return np.linalg.qr((self._columns[:, still[part]] * self._scales[still[part]]).T, mode="r")
+        def of_block(part: slice) -> Matrix:
+            return triangle_of((self._columns[:, still[part]] * self._scales[still[part]]).T)
 
         margins = self._margins(hint) * np.abs(self._sides)
         if not (still := np.flatnonzero(margins <= _STILL * margins.max())).size:
             return hint
-        triangles = run(triangle_of, slices(still.size, max(_CELLS_PER_BLOCK // hint.size, 4 * hint.size)))
-        triangle = reduce(lambda upper, lower: np.linalg.qr(np.vstack([upper, lower]), mode="r"), triangles)
+        triangles = run(of_block, slices(still.size, 2 * block_rows(hint.size)))
+        triangle = reduce(lambda upper, lower: triangle_of(np.vstack([upper, lower])), triangles)
         _, sizes, directions = np.linalg.svd(triangle)
         free = directions[np.count_nonzero(sizes > self._tie * sizes[0]) :]
         return free @ hint @ free if len(free) else hint

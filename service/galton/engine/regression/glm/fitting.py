@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 from galton.engine.estimate import Estimate
 from galton.engine.regression.design import design_matrix
-from galton.engine.regression.fit import Fit, Wanted, likelihood_fields, report_fit
+from galton.engine.regression.fit import Fields, Fit, Wanted, likelihood_fields, report_fit
 from galton.engine.regression.glm.likelihoods import LIKELIHOODS, FamilyName
 from galton.engine.regression.glm.links import LINKS, LinkName
 from galton.engine.regression.glm.maximum import find_maximum, first_guess
@@ -13,9 +14,9 @@ from galton.engine.regression.glm.model import GlmModel
 from galton.engine.regression.glm.newton import Iterate
 from galton.engine.regression.glm.problem import Problem
 from galton.engine.regression.glm.profile import profile_reaches
-from galton.engine.regression.glm.rows import GlmSpec, read_rows
+from galton.engine.regression.glm.rows import GlmSpec, Rows, read_rows
 from galton.engine.regression.glm.size import SizeProfile
-from galton.engine.regression.glm.summary import null_deviance, summarize
+from galton.engine.regression.glm.summary import Summary, null_deviance, summarize
 from galton.engine.shapes import Floats, Number
 from galton.engine.table import Table
 
@@ -46,78 +47,77 @@ class GlmFit(Fit):
     """The signed root of each row's deviance, with `return_residuals`."""
 
 
+class _Units(NamedTuple):
+    """A gamma response has units, which pass to the predictor unless it is logged. The fit is made free of them."""
+
+    response: float = 1.0
+    predictor: float = 1.0
+
+    @classmethod
+    def of(cls, spec: GlmSpec, y: Floats) -> Self:
+        if spec.family != "gamma" or spec.link == "log":
+            return cls()
+        unit = math.ldexp(0.5, math.frexp(math.sqrt(y.min()) * math.sqrt(y.max()))[1])
+        return cls(unit, unit if spec.link == "identity" else 1 / unit)
+
+
 def fit_glm(spec: GlmSpec, table: Table, wanted: Wanted) -> GlmFit:
     rows = read_rows(spec, table)
-    matrix = design_matrix(rows.formula, rows.table, rows.reference)
-    matrix.predictors += rows.offset_predictors
-    link = LINKS[spec.link]
-    unit, predictor_unit = _units(spec, rows.y)
-    problem = Problem(
-        rows.table, matrix, LIKELIHOODS[spec.family], link, rows.y / unit, rows.trials, rows.offsets / predictor_unit
-    )
+    units = _Units.of(spec, rows.y)
+    problem = _problem(spec, rows, units)
     guess = first_guess(problem)
     maximum, size = find_maximum(problem, Iterate(guess.estimates, guess.root)), None
     if spec.family == "negative_binomial":
         problem, maximum, size = SizeProfile(problem, maximum).maximize(wanted.confidence)
     summary = summarize(problem, maximum)
+    solution = replace(guess, estimates=maximum.iterate.estimates * units.predictor)
+    model = GlmModel.of(problem.matrix, solution, **_model_fields(spec, rows, summary, units, size))
 
-    scale = predictor_unit * math.sqrt(summary.dispersion)
-    model = GlmModel.of(
-        matrix,
-        replace(guess, estimates=maximum.iterate.estimates * predictor_unit),
-        response=rows.formula.response,
-        covariance_root=None if summary.root is None else summary.root * scale,
-        df=summary.df_residual or None if spec.family == "gamma" else None,
-        family=spec.family,
-        link=spec.link,
-        offset=spec.offset,
-        trials=spec.trials and table.resolve(spec.trials),
-        classes=rows.classes,
-        dispersion=summary.dispersion if spec.family == "gamma" and summary.root is not None else None,
-        size=size.estimate if size and math.isfinite(size.estimate) else None,
-    )
-    estimates, intervals = model.coefficients_of(model.estimates[:, None])[:, 0], None
+    n, mean, observed = rows.table.n, summary.mean * units.response, rows.y / rows.trials
+    estimates = model.coefficients_of(model.estimates[:, None])[:, 0]
+    parameters = guess.rank + (spec.family in ("gamma", "negative_binomial"))
+    fields = likelihood_fields(summary.log_likelihood - n * math.log(units.response), parameters, n) | {
+        "equation": model.equation(estimates),
+        "family": spec.family,
+        "link": spec.link,
+        "success": rows.classes[1] if rows.classes else None,
+        "deviance": summary.deviance,
+        "df_residual": summary.df_residual,
+        "null_deviance": null_deviance(problem, rows.formula),
+        "df_null": n - rows.formula.intercept,
+        "pearson_chi_squared": summary.pearson,
+        "dispersion": summary.dispersion,
+        "size": size,
+        "iterations": maximum.iterate.iterations,
+    }
+    if wanted.residuals:
+        fields |= {"fitted": mean, "deviance_residuals": problem.deviance_residuals(summary.predictor)}
     if spec.intervals == "profile" and summary.root is not None:
         rise = model.critical_value(wanted.confidence) * math.sqrt(summary.dispersion)
         best, sensitivities = maximum.iterate._replace(root=summary.root), model.coefficients_of(summary.root)
-        down, up = profile_reaches(problem, best, sensitivities * predictor_unit, rise)
-        intervals = estimates + down, estimates + up
-
-    n, observed, mean = matrix.n, rows.y / rows.trials, summary.mean * unit
-    parameters = guess.rank + (spec.family in ("gamma", "negative_binomial"))
-    return report_fit(
-        GlmFit,
-        model,
-        rows.table,
-        observed,
-        observed - mean,
-        wanted,
-        estimates=estimates,
-        intervals=intervals,
-        equation=model.equation(estimates),
-        df_residual=summary.df_residual,
-        **likelihood_fields(summary.log_likelihood - n * math.log(unit), parameters, n),
-        family=spec.family,
-        link=spec.link,
-        success=rows.classes[1] if rows.classes else None,
-        deviance=summary.deviance,
-        null_deviance=null_deviance(problem, rows.formula),
-        df_null=n - rows.formula.intercept,
-        pearson_chi_squared=summary.pearson,
-        dispersion=summary.dispersion,
-        size=size,
-        iterations=maximum.iterate.iterations,
-        **(
-            {"fitted": mean, "deviance_residuals": problem.deviance_residuals(summary.predictor)}
-            if wanted.residuals
-            else {}
-        ),
-    )
+        fields["intervals"] = tuple(estimates + profile_reaches(problem, best, sensitivities * units.predictor, rise))
+    return report_fit(GlmFit, model, rows.table, observed, observed - mean, wanted, estimates=estimates, **fields)
 
 
-def _units(spec: GlmSpec, y: Floats) -> tuple[float, float]:
-    """A gamma response has units, which pass to the predictor unless it is logged. The fit is made free of them."""
-    if spec.family != "gamma" or spec.link == "log":
-        return 1.0, 1.0
-    unit = math.ldexp(0.5, math.frexp(math.sqrt(y.min()) * math.sqrt(y.max()))[1])
-    return unit, unit if spec.link == "identity" else 1 / unit
+def _problem(spec: GlmSpec, rows: Rows, units: _Units) -> Problem:
+    matrix = design_matrix(rows.formula, rows.table, rows.reference)
+    matrix.predictors += rows.offset_predictors
+    y, offsets = rows.y / units.response, rows.offsets / units.predictor
+    return Problem(rows.table, matrix, LIKELIHOODS[spec.family], LINKS[spec.link], y, rows.trials, offsets)
+
+
+def _model_fields(spec: GlmSpec, rows: Rows, summary: Summary, units: _Units, size: Estimate | None) -> Fields:
+    fields: Fields = {
+        "response": rows.formula.response,
+        "family": spec.family,
+        "link": spec.link,
+        "offset": spec.offset,
+        "trials": None if spec.trials is None else rows.table.resolve(spec.trials),
+        "classes": rows.classes,
+        "size": size.estimate if size and math.isfinite(size.estimate) else None,
+    }
+    if summary.root is not None:
+        fields["covariance_root"] = summary.root * (units.predictor * math.sqrt(summary.dispersion))
+        if spec.family == "gamma":
+            fields |= {"dispersion": summary.dispersion, "df": summary.df_residual}
+    return fields

@@ -53,7 +53,7 @@ class Likelihood:
         return y
 
     def band(self, mean: Floats, ends: Matrix, trials: Floats, tail: float) -> Matrix:
-        """The interval for the mean of `trials` new observations, from the `ends` of the interval for their own mean."""
+        """The interval for the mean of `trials` new observations, given the `ends` of that for the true mean."""
         raise NotImplementedError
 
 

@@ -17,14 +17,15 @@ from galton.engine.shapes import Floats
 LinkName = Literal["logit", "probit", "cloglog", "log", "identity", "inverse"]
 
 _LARGEST_EXPONENT = 600.0
+_ONE, _ZERO = np.ones(()), np.zeros(())
 
 
 class Jet(NamedTuple):
     """A function of the linear predictor, with its first two derivatives."""
 
     value: Floats
-    slope: Floats | float
-    bend: Floats | float
+    slope: Floats
+    bend: Floats
 
 
 Transform = Callable[[Floats], Floats]
@@ -96,7 +97,7 @@ LINKS: dict[LinkName, Link] = {
         _log_gompertz_cdf,
         _log_gompertz_sf,
     ),
-    "log": Link(np.log, np.exp, lambda predictor: Jet(predictor, 1.0, 0.0), _log_of_one_less_exp),
+    "log": Link(np.log, np.exp, lambda predictor: Jet(predictor, _ONE, _ZERO), _log_of_one_less_exp),
     "identity": Link(np.positive, np.positive, _log, _mirrored(_log, about=0.5)),
     "inverse": Link(np.reciprocal, np.reciprocal, _log_reciprocal, lambda predictor: _log(1 - 1 / predictor)),
 }

@@ -43,7 +43,7 @@ def find_maximum(problem: Problem, guess: Iterate, *, overlap_known: bool = Fals
     if not (overlap_known or overlap_is_proven(iterate)):
         earlier, iterate = iterate, descend(problem, iterate, _USUAL_STEPS)
         if not overlap_is_proven(iterate):
-            require_overlap(problem, guess.root.any(axis=1), iterate.estimates - earlier.estimates)
+            require_overlap(problem, np.abs(guess.root).sum(axis=1) > 0, iterate.estimates - earlier.estimates)
     if _has_edge(problem) and not _is_inside(problem, iterate):
         return _along_barriers(problem, guess)
     if not iterate.converged and not (iterate := descend(problem, iterate, _MOST_STEPS)).converged:
@@ -94,9 +94,8 @@ def _along_barriers(problem: Problem, guess: Iterate) -> Maximum:
     """Plain steps can jam on an edge. Moving responses off it is a logarithmic barrier, which is then let fall."""
 
     def softened(barrier: float) -> Problem:
-        return replace(
-            problem, y=np.clip(problem.y, barrier, problem.trials * problem.likelihood.largest_mean - barrier)
-        )
+        most = problem.trials * problem.likelihood.largest_mean
+        return replace(problem, y=np.clip(problem.y, barrier, most - barrier))
 
     iterate = next(start for start in _starts(problem, guess) if math.isfinite(problem.around(*start[:2]).loss))
     for barrier in _BARRIERS:

@@ -78,11 +78,8 @@ class Problem:
             columns = self.matrix.block(rows)
             terms = self.terms(np.add(estimates.dot(columns), _part(self.offset, rows), out=predictor[rows]), rows)
             columns = columns if basis is None else basis.T.dot(columns)
-            loss, score, weights = (
-                terms.loss.sum(),
-                columns.dot(terms.score),
-                terms.information if expected else terms.curvature,
-            )
+            loss, score = terms.loss.sum(), columns.dot(terms.score)
+            weights = terms.information if expected else terms.curvature
             if columns.size <= _FEW_CELLS or weights.min() < 0:
                 return loss, score, (columns * weights).dot(columns.T)
             columns *= np.sqrt(weights)  # a matrix times its own transpose takes half the work

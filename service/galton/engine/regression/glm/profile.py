@@ -15,7 +15,7 @@ _MOST_STEPS = 50
 _FURTHEST = 2.0**12
 
 
-def profile_reaches(problem: Problem, best: Iterate, sensitivities: Matrix, rise: float) -> tuple[Floats, Floats]:
+def profile_reaches(problem: Problem, best: Iterate, sensitivities: Matrix, rise: float) -> Matrix:
     """How far each coefficient can fall and rise before the root of the added deviance passes `rise`. NaN if unknown.
 
     `sensitivities` has a row for each coefficient: its change along each column of `best.root`.
@@ -30,7 +30,7 @@ def profile_reaches(problem: Problem, best: Iterate, sensitivities: Matrix, rise
                 side * error * _reach(problem, held, side * best.root @ unit, least, rise) for side in (-1, 1)
             ]
         report(place + 1, len(sensitivities))
-    return reaches[0], reaches[1]
+    return reaches
 
 
 def _reach(problem: Problem, held: Iterate, direction: Floats, least: float, rise: float) -> float:

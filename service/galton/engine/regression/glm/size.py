@@ -30,13 +30,12 @@ class SizeProfile:
         """The problem at the best size, its maximum, and that size with an interval made on the log scale."""
         poisson, poisson_height = (self.problem, self.maximum), self._height()
         mean = self.problem.link.mean(self._predictor)
+        # A first guess from the spread about Poisson's means. It errs low, and so climbs to the nearest maximum.
         spread = np.sum((self.problem.y - mean) ** 2 / (mean + 1) ** 2) / np.sum(mean**2 / (mean + 1) ** 2)
         largest = math.log(_LARGEST_SIZE_PER_MEAN * max(mean.max(), 1))
         log_size = self._climb(min(-np.log(spread), largest), largest)
         if math.isinf(log_size) or self._height() <= poisson_height:
-            message = (
-                "The counts vary no more than Poisson's, so the size is infinite and the fit is that of `poisson`."
-            )
+            message = "The counts vary no more than Poisson's, so the size is infinite and the fit is Poisson's."
             warn("at_boundary", message, "#/family", ("size",))
             return *poisson, Estimate(math.inf)
         error = np.sqrt(2 * _NUDGE / (self._score(log_size - _NUDGE) - self._score(log_size + _NUDGE)))

@@ -57,8 +57,8 @@ def summarize(problem: Problem, maximum: Maximum) -> Summary:
         dispersion, log_likelihood, turn = math.nan, math.nan, None
         message = "The fit goes through every point, which leaves nothing to estimate the dispersion from."
         warn("undefined", message, None, ("dispersion", *_UNCERTAINTY, *_LIKELIHOOD))
-    root = None if turn is None else root @ turn
-    return Summary(final.predictor, mean, root, df, deviance, pearson, dispersion, log_likelihood)
+    final_root = None if turn is None else root @ turn
+    return Summary(final.predictor, mean, final_root, df, deviance, pearson, dispersion, log_likelihood)
 
 
 def null_deviance(problem: Problem, formula: Formula) -> float:

@@ -1,6 +1,6 @@
 """The elastic net, solved exactly along a path of penalties by an active-set method (Osborne, Presnell, Turlach 2000).
 
-With the signs of the coefficients in use held fixed the objective is a quadratic, which one Newton step minimises.
+With the signs of the coefficients in use held fixed the objective is a quadratic, which one Newton step minimizes.
 A coefficient that reaches zero on the way leaves the set, and a column whose gradient beats its penalty enters.
 Unlike coordinate descent, this does not slow down when columns are nearly collinear.
 """
@@ -22,7 +22,7 @@ _DONE, _SIZE, _FACTORED, _STALE_ROUNDS, _ROUNDS = range(5)
 
 
 @vector_kernel
-def _dot(left: In[np.float64], right: In[np.float64], count: np.int64) -> float:
+def _dot(left: In[np.float64], right: In[np.float64], count: int) -> float:
     total = 0.0
     for index in range(count):
         total += left[index] * right[index]
@@ -30,7 +30,7 @@ def _dot(left: In[np.float64], right: In[np.float64], count: np.int64) -> float:
 
 
 @vector_kernel
-def _subtract(target: Out[np.float64], multiple: np.float64, source: In[np.float64], count: np.int64) -> None:
+def _subtract(target: Out[np.float64], multiple: float, source: In[np.float64], count: int) -> None:
     for index in range(count):
         target[index] -= multiple * source[index]
 
@@ -115,6 +115,31 @@ def _gradient(columns: In2[np.float64], y: In[np.float64], slopes: Out[np.float6
     return _ROUNDING * magnitude
 
 
+@helper
+def _shortfalls(
+    gradient: In[np.float64],
+    slopes: In[np.float64],
+    signs: In[np.float64],
+    lasso: In[np.float64],
+    ridge: In[np.float64],
+    alpha: float,
+    tolerance: float,
+    excess: Out[np.float64],
+) -> tuple[float, float]:
+    """How far the members are from the conditions for a minimum, and how far the others. `excess` has theirs."""
+    inside = outside = 0.0
+    for column in range(signs.size):
+        threshold, left = alpha * lasso[column], gradient[column]
+        if signs[column] == 0:
+            excess[column] = abs(left) - threshold * (1 + tolerance)
+            outside = max(outside, excess[column])
+        else:
+            excess[column] = 0.0
+            left -= alpha * ridge[column] * slopes[column] + threshold * signs[column]
+            inside = max(inside, abs(left) - threshold * tolerance)
+    return inside, outside
+
+
 @vector_kernel
 def _follow(
     columns: In2[np.float64],
@@ -122,7 +147,7 @@ def _follow(
     lasso: In[np.float64],
     ridge: In[np.float64],
     alphas: In[np.float64],
-    tolerance: np.float64,
+    tolerance: float,
     counters: Out[np.int64],
     members: Out[np.int64],
     factor: Out2[np.float64],
@@ -134,18 +159,7 @@ def _follow(
     blur, spent = _gradient(columns, y, path[counters[_DONE]], gradient), 0.0
     while spent < _PRODUCTS_PER_CALL and counters[_DONE] < alphas.size:
         alpha, slopes, size = alphas[counters[_DONE]], path[counters[_DONE]], counters[_SIZE]
-
-        # How far the members (inside) and the other columns (outside) are from the conditions for a minimum.
-        inside, outside = 0.0, 0.0
-        for column in range(signs.size):
-            excess[column] = 0.0
-            threshold = alpha * lasso[column]
-            if signs[column] == 0:
-                excess[column] = abs(gradient[column]) - threshold * (1 + tolerance)
-                outside = max(outside, excess[column])
-            else:
-                gradient_left = gradient[column] - alpha * ridge[column] * slopes[column]
-                inside = max(inside, abs(gradient_left - threshold * signs[column]) - threshold * tolerance)
+        inside, outside = _shortfalls(gradient, slopes, signs, lasso, ridge, alpha, tolerance, excess)
         if max(inside, outside) <= blur:
             counters[_DONE], counters[_ROUNDS] = counters[_DONE] + 1, 0
             if counters[_DONE] < alphas.size:
@@ -162,14 +176,10 @@ def _follow(
             continue
 
         # The worst outsiders enter together, but none that is no worse off than a member, as its duplicate would be.
+        least = max(blur, outside / 8, 2 * inside)
         for column in range(signs.size):
-            if (
-                excess[column] > max(blur, outside / 8, 2 * inside)
-                and size < members.size
-                and spent < 2 * _PRODUCTS_PER_CALL
-            ):
-                members[size] = column
-                spent += size * y.size
+            if excess[column] > least and size < members.size and spent < 2 * _PRODUCTS_PER_CALL:
+                members[size], spent = column, spent + size * y.size
                 if _factor_row(columns, members, factor, size, alpha * ridge[column]) or size == counters[_SIZE]:
                     signs[column], size = np.sign(gradient[column]), size + 1
         for at in range(size):
@@ -196,6 +206,6 @@ def elastic_net_path(
     while counters[_DONE] < alphas.size:
         checkpoint()
         if counters[_ROUNDS] > _MOST_ROUNDS:
-            raise Refusal("The penalised fit did not converge. Try a larger `alpha`.", "not_converged")
+            raise Refusal("The penalized fit did not converge. Try a larger `alpha`.", "not_converged")
         _follow(columns, y, lasso, ridge, alphas, tolerance, counters, members, factor, signs, path)
     return path

@@ -14,12 +14,13 @@ from galton.engine.kernels import In, In2, Out2, kernel
 from galton.engine.regression.design import DesignMatrix
 from galton.engine.regression.design.matrix import block_rows
 from galton.engine.regression.folds import Folds
+from galton.engine.regression.least_squares import triangle_of
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Ints, Matrix
 
 _SAMPLED_ROWS = 32
 _WORTH_CONDENSING = 8  # rows for each variable
-_MOST_CELLS = 2**22
+_MOST_CELLS = 2**23
 _LEAST_PIVOT = 1e-3
 
 
@@ -34,9 +35,11 @@ class Condensed:
     fold_of: Ints
     shifts: Floats
     units: Floats
+    intercept: bool
+    """Whether the constant is a term of the fit. If not, it only serves to find the means."""
 
     @classmethod
-    def of(cls, matrix: DesignMatrix, y: Floats, intercept: bool, folds: Folds | None) -> Self:
+    def of(cls, matrix: DesignMatrix, y: Floats, folds: Folds | None = None) -> Self:
         def raw(rows: slice) -> Matrix:
             block = matrix.block(rows, spare=1)
             block[-1] = y[rows]
@@ -48,17 +51,17 @@ class Condensed:
             for part in slices(places.size, block_rows(p)):
                 block = raw(slice(rows.start + part.start, rows.start + part.stop))
                 _deal(block, shifts, 1 / units, places[part], dealt)
-            return [condense(dealt[:, start:end]) for start, end in pairwise([0, *ends])]
+            return [condense(dealt[:, start:end], least_gain=3) for start, end in pairwise([0, *ends])]
 
-        n, p, count = matrix.n, matrix.p + 2, folds.count if folds else 1
+        n, p, count, intercept = matrix.n, matrix.p + 2, folds.count if folds else 1, matrix.design.intercept
         size = max(block_rows(p), min(_WORTH_CONDENSING * (p + 10) * count, _MOST_CELLS // p))
-        reserve(8 * p * (min(3 * n, 12 * size) + 3 * n * min(p * count / size, 1) + 12 * p), "the fit")
+        reserve(8 * p * (min(3 * n, 12 * size) + 3 * n * min(3 * p * count / size, 1) + 12 * p), "the fit")
         shifts, units = _shifts_and_units(matrix, raw)
         each = run if n > size else map
         parts = list(each(_joined, list(zip(*each(of_stretch, slices(n, size)), strict=True))))
         if not np.isfinite(values := np.hstack(parts)).all():
             raise Refusal("The values of some term are too large to hold. Change the units.", "not_finite", "#/formula")
-        return cls(values, np.repeat(np.arange(count), [part.shape[1] for part in parts]), shifts, units)
+        return cls(values, np.repeat(np.arange(count), [part.shape[1] for part in parts]), shifts, units, intercept)
 
     def held_out(self, fold: int) -> Matrix:
         return self.values[:, self.fold_of == fold]
@@ -71,7 +74,7 @@ class Condensed:
         exponents = np.frexp(self.units)[1]
         path = np.ldexp(path, exponents[-1] - exponents[:-1])
         path[:, 0] += self.shifts[-1] - path @ self.shifts[:-1]
-        return path
+        return path if self.intercept else path[:, 1:]
 
 
 def _shifts_and_units(matrix: DesignMatrix, raw: Callable[[slice], Matrix]) -> tuple[Floats, Floats]:
@@ -102,9 +105,9 @@ def _joined(parts: Sequence[Matrix]) -> Matrix:
     return condense(np.hstack(parts))
 
 
-def condense(block: Matrix) -> Matrix:
-    """A matrix no wider than it is high, with the same `block @ block.T`. Cholesky finds it where that is safe."""
-    if block.shape[1] <= len(block):
+def condense(block: Matrix, least_gain: int = 1) -> Matrix:
+    """A square matrix with the same `block @ block.T`, if that is so many times narrower. By Cholesky where safe."""
+    if block.shape[1] <= least_gain * len(block):
         return block
     gram = block @ block.T
     lengths = np.sqrt(gram.diagonal())
@@ -113,5 +116,5 @@ def condense(block: Matrix) -> Matrix:
     np.fill_diagonal(cosines, 1)
     lower, failed = lapack.dpotrf(cosines, lower=True)
     if failed or not lower.diagonal().min() > _LEAST_PIVOT:
-        return np.linalg.qr(block.T, mode="r").T
+        return triangle_of(block.T).T
     return lower * lengths[:, None]

@@ -1,7 +1,8 @@
-"""The penalised fit of a formula, and what is reported of it."""
+"""The penalized fit of a formula, and what is reported of it."""
 
 import math
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -9,18 +10,21 @@ import numpy as np
 from galton.engine.errors import Refusal, listed
 from galton.engine.regression.design import DesignMatrix, Reference, design_matrix
 from galton.engine.regression.design_model import DesignModel
-from galton.engine.regression.fit import Fields, Fit, Wanted, linear_equation, report_fit, squares_fields, weighted_norm
+from galton.engine.regression.fit import Fields, Fit, Wanted, linear_equation, report_fit, squares_fields
 from galton.engine.regression.folds import Folds
 from galton.engine.regression.formula import Formula
 from galton.engine.regression.least_squares import solve
+from galton.engine.regression.norms import weighted_norm
 from galton.engine.regression.penalized.condensed import Condensed
 from galton.engine.regression.penalized.objective import Objective, Penalty
 from galton.engine.regression.penalized.validation import Rule, Validation
 from galton.engine.results import Described, warn
-from galton.engine.shapes import Floats, Mask, Matrix, Number
+from galton.engine.shapes import Floats, Matrix, Number
 from galton.engine.table import Table
 
 _TOLERANCE = 1e-12
+_CONSTANT = "Constant, and so given a coefficient of 0"
+_TIED = "Left at 0, but collinear with terms in use, whose effect they could share"
 
 
 class PenalizedModel(DesignModel):
@@ -74,87 +78,74 @@ def fit_penalized(
     formula: Formula, table: Table, penalty: Penalty, alpha: float | Search, wanted: Wanted, reference: Reference | None
 ) -> PenalizedFit:
     table = table.complete(formula.columns)
-    y = formula.response.numbers(table)
-    matrix = design_matrix(formula, table, reference, centred=alpha == 0)
+    y, matrix = formula.response.numbers(table), design_matrix(formula, table, reference, centred=alpha == 0)
     if matrix.p == formula.intercept:
-        raise Refusal("The formula has no term to penalise. Add a predictor.", pointer="#/formula")
+        raise Refusal("The formula has no term to penalize. Add a predictor.", pointer="#/formula")
+    fields: Fields = {"alpha": alpha, "l1_ratio": penalty.l1_ratio}
     if alpha == 0:
         solution = solve(matrix, y)
         model, residuals = PenalizedModel.of(matrix, solution, response=formula.response), solution.residuals
         estimates = model.coefficients_of(solution.estimates[:, None], solution.remainders[:, None].copy())[:, 0]
-        fields: Fields = {"alpha": 0.0}
     else:
-        estimates, fields = _minimize(matrix, y, formula.intercept, penalty, alpha)
-        terms, residuals = matrix.design.names(), y - matrix.times(estimates)
+        if isinstance(alpha, Search):
+            estimates, found = _cross_validated(matrix, y, penalty, alpha)
+            fields |= found
+        else:
+            [estimates] = _path(matrix, Objective(Condensed.of(matrix, y), penalty), np.array([alpha]), chosen=0)
+        design, residuals = matrix.design, y - matrix.times(estimates)
         model = PenalizedModel(
             response=formula.response,
             predictors=matrix.predictors,
-            design=matrix.design,
-            terms=terms,
+            design=design,
+            terms=design.names(),
             estimates=estimates,
         )
 
-    message = "A penalised fit is biased on purpose, so it has no standard errors."
+    message = "A penalized fit is biased on purpose, so it has no standard errors."
     warn("undefined", message, None, ("std_error", "conf_low", "conf_high", "statistic", "p_value"))
-    squares = squares_fields(y, weighted_norm(residuals, None), 0, centered=formula.intercept)
-    shown = np.where(estimates == 0, np.nan, estimates)
-    return report_fit(
-        PenalizedFit,
-        model,
-        table,
-        y,
-        residuals,
-        wanted,
-        estimates=estimates,
-        equation=linear_equation(
-            formula.response.name, model.terms, shown.tolist(), _digits(estimates[0] * formula.intercept, y)
-        ),
-        l1_ratio=penalty.l1_ratio,
-        nonzero=int(np.isfinite(shown[formula.intercept :]).sum()),
-        **{name: squares[name] for name in ("rss", "mse", "r_squared", "r_squared_kind")},
-        **fields,
-    )
+    squares = squares_fields(y, weighted_norm(residuals), 0, centered=formula.intercept)
+    fields |= {name: squares[name] for name in ("rss", "mse", "r_squared", "r_squared_kind")}
+    fields["nonzero"] = int(np.count_nonzero(np.abs(estimates[formula.intercept :]) > 0))
+    fields["equation"] = _equation(model, estimates, y)
+    return report_fit(PenalizedFit, model, table, y, residuals, wanted, estimates=estimates, **fields)
 
 
-def _minimize(
-    matrix: DesignMatrix, y: Floats, intercept: bool, penalty: Penalty, alpha: float | Search
-) -> tuple[Floats, Fields]:
-    folds = Folds.deal(matrix.n, alpha.folds, alpha.seed) if isinstance(alpha, Search) else None
-    data = Condensed.of(matrix, y, intercept, folds)
-    objective = Objective(data, penalty, intercept)
-    if isinstance(alpha, Search) and folds:
-        validation = Validation.of(data, objective, penalty, intercept, folds)
-        alphas, chosen = validation.alphas, validation.choice(alpha.rule)
-    else:
-        alphas, chosen = np.array([alpha]), 0
-    condensed_path = objective.path(alphas, _TOLERANCE)
-    path = data.in_data_units(condensed_path)[:, not intercept :]
-    if not np.isfinite(path[chosen]).all():
-        raise Refusal("A coefficient is too large to hold. Change the units.", "not_finite")
-
-    terms = matrix.design.names()[intercept:]
-    _warn_of(terms, ~objective.counts, "Constant, and so given a coefficient of 0")
-    tied = objective.tied(alphas[chosen], condensed_path[chosen])
-    _warn_of(terms, tied, "Left at 0, but collinear with terms in use, whose effect they could share")
-    fields: Fields = {"alpha": float(alphas[chosen])}
-    if isinstance(alpha, Search) and folds:
-        steps = _steps(validation, path, intercept, data.units[-1])
-        fields |= {"path": steps, "cv_rmse": steps[chosen].cv_rmse, "folds": folds.count, "seed": alpha.seed}
-    return path[chosen], fields
-
-
-def _digits(intercept: float, y: Floats) -> int:
-    """An equation needs more of them where its intercept cancels the other terms, as it does for timestamps."""
-    return 6 + int(math.log10(1 + min(abs(intercept) / (np.ptp(y) or math.inf), 1e11)))
-
-
-def _steps(validation: Validation, path: Matrix, intercept: bool, unit: float) -> list[PathStep]:
+def _cross_validated(matrix: DesignMatrix, y: Floats, penalty: Penalty, search: Search) -> tuple[Floats, Fields]:
+    folds = Folds.deal(matrix.n, search.folds, search.seed)
+    objective = Objective(Condensed.of(matrix, y, folds), penalty)
+    validation = Validation.of(objective, folds)
+    chosen, alphas, unit = validation.choice(search.rule), validation.alphas, objective.data.units[-1]
+    path = _path(matrix, objective, alphas, chosen)
     roots = unit * np.sqrt(validation.errors)
     reaches = unit * np.sqrt(validation.errors + validation.std_errors) - roots
-    counts = np.count_nonzero(path[:, intercept:], axis=1)
-    return list(map(PathStep, validation.alphas.tolist(), roots.tolist(), reaches.tolist(), counts.tolist(), path))
+    counts = np.count_nonzero(path[:, matrix.design.intercept :], axis=1)
+    steps = list(map(PathStep, alphas.tolist(), roots.tolist(), reaches.tolist(), counts.tolist(), path))
+    best = steps[chosen]
+    return path[chosen], {
+        "alpha": best.alpha,
+        "cv_rmse": best.cv_rmse,
+        "path": steps,
+        "folds": folds.count,
+        "seed": search.seed,
+    }
 
 
-def _warn_of(terms: list[str], which: Mask, words: str) -> None:
-    if which.any():
-        warn("collinear", f"{words}: {listed(terms[place] for place in np.flatnonzero(which))}.", "#/formula")
+def _path(matrix: DesignMatrix, objective: Objective, alphas: Floats, chosen: int) -> Matrix:
+    """The coefficients in the data's units, with warnings about those of the chosen penalty."""
+    condensed = objective.path(alphas, _TOLERANCE)
+    path = objective.data.in_data_units(condensed)
+    if not np.isfinite(path[chosen]).all():
+        raise Refusal("A coefficient is too large to hold. Change the units.", "not_finite")
+    tied = objective.tied(alphas[chosen], condensed[chosen])
+    for which, words in ((~objective.usable, _CONSTANT), (tied, _TIED)):
+        if which.any():
+            terms = compress(matrix.design.names()[matrix.design.intercept :], which)
+            warn("collinear", f"{words}: {listed(terms)}.", "#/formula")
+    return path
+
+
+def _equation(model: PenalizedModel, estimates: Floats, y: Floats) -> str:
+    """Without the terms at 0, and with more digits where the intercept cancels the rest, as it does for timestamps."""
+    cancelled = min(abs(estimates[0]) * model.design.intercept / (np.ptp(y) or math.inf), 1e11)
+    shown = [value or math.nan for value in estimates.tolist()]
+    return linear_equation(model.response.name, model.terms, shown, 6 + int(math.log10(1 + cancelled)))

@@ -1,4 +1,4 @@
-"""The penalised objective on one set of rows, which are centred and scaled on their own."""
+"""The penalized objective on one set of rows, which are centred and scaled on their own."""
 
 from dataclasses import dataclass
 
@@ -25,30 +25,19 @@ class Penalty:
 class Objective:
     """Inside, the response and every column that counts have length 1, and each column has its own penalty."""
 
-    def __init__(self, data: Condensed, penalty: Penalty, intercept: bool, without_fold: int | None = None) -> None:
-        values, shifts, units = data.training(without_fold), (data.shifts / data.units)[1:], data.units[1:]
-        ones = values[0] / np.linalg.norm(values[0])
-        variables = values[1:] / np.linalg.norm(values[0])
-        means = variables @ ones
-        variables -= means[:, None] * ones
-        sds = np.sqrt(np.einsum("ij,ij->i", variables, variables))
-        sds[sds <= _FACTOR_ROUNDING * np.abs(means) + _ROUNDING * np.abs(means + shifts)] = 0
-        self._origins, lengths = means, sds
-        if not intercept:
-            variables += (means + shifts)[:, None] * ones
-            self._origins, lengths = -shifts, np.hypot(sds, means + shifts)
-
-        self.counts: Mask = (sds if penalty.standardize else lengths)[:-1] > 0
+    def __init__(self, data: Condensed, penalty: Penalty, without_fold: int | None = None) -> None:
+        self.data, self.penalty = data, penalty
+        variables, self._origins, sds = _from_origin(data, without_fold)
+        lengths, units = np.sqrt(np.vecdot(variables, variables)), data.units[1:]
+        self.usable: Mask = (sds if penalty.standardize else lengths)[:-1] > 0
         """Which columns can have a coefficient: the rest are constant."""
-        kept = np.append(self.counts, True)
-        inverse_lengths = np.where(lengths > 0, 1 / lengths, 0)
-        variables = (variables if kept.all() else variables[kept]) * inverse_lengths[kept, None]
-        self._columns, self._y = np.ascontiguousarray(variables[:-1]), np.ascontiguousarray(variables[-1])
-        self._to_slopes = lengths[-1] * inverse_lengths[:-1][self.counts]
-        self._weights = ((sds if penalty.standardize else 1 / units) * inverse_lengths)[:-1][self.counts]
+        variables /= np.where(lengths > 0, lengths, 1)[:, None]
+        self._columns = np.ascontiguousarray(variables[:-1] if self.usable.all() else variables[:-1][self.usable])
+        self._y = np.ascontiguousarray(variables[-1])
+        self._to_slopes = lengths[-1] / lengths[:-1][self.usable]
+        self._weights = ((sds if penalty.standardize else 1 / units) / lengths)[:-1][self.usable]
         self._lasso = penalty.l1_ratio * self._weights / (lengths[-1] * units[-1] or 1)
         self._ridge = (1 - penalty.l1_ratio) * self._weights * self._weights
-        self._is_ridge = penalty.l1_ratio == 0
 
     def alphas(self, count: int, depth: float) -> Floats:
         """From a penalty that leaves nothing, to `depth` times the least at which either of its parts matters."""
@@ -61,27 +50,42 @@ class Objective:
 
     def path(self, alphas: Floats, tolerance: float) -> Matrix:
         """For each of the falling `alphas`, the coefficients of the constant and the predictors, as condensed."""
-        path = np.zeros((alphas.size, 1 + self.counts.size))
-        if self.counts.any():
+        path = np.zeros((alphas.size, 1 + self.usable.size))
+        if self.usable.any():
             slopes = self._solve(alphas, tolerance)
             slopes *= self._to_slopes
-            path[:, slice(1, None) if self.counts.all() else np.append(False, self.counts)] = slopes
+            path[:, slice(1, None) if self.usable.all() else np.append(False, self.usable)] = slopes
         path[:, 0] = self._origins[-1] - path[:, 1:] @ self._origins[:-1]
         return path
 
     def tied(self, alpha: float, coefficients: Floats) -> Mask:
         """Which columns are left at 0 though they could take over from others at no cost, as a duplicate can."""
-        tied, slopes = np.zeros(self.counts.size, bool), coefficients[1:][self.counts] / self._to_slopes
+        tied, slopes = np.zeros(self.usable.size, bool), coefficients[1:][self.usable] / self._to_slopes
         if slopes.any() and not self._ridge.any():
             pulls = self._columns @ (self._y - slopes @ self._columns)
-            tied[self.counts] = (slopes == 0) & (np.abs(np.abs(pulls) / (alpha * self._lasso) - 1) < 1e-9)
+            tied[self.usable] = (slopes == 0) & (np.abs(np.abs(pulls) / (alpha * self._lasso) - 1) < 1e-9)
         return tied
 
     def _solve(self, alphas: Floats, tolerance: float) -> Matrix:
-        if self._is_ridge:
+        if self.penalty.l1_ratio == 0:
             return ridge_path(self._columns / self._weights[:, None], self._y, alphas) / self._weights
         # The active set is found far sooner along a path, so one that starts low is led in by halving.
         lead_in = (np.abs(self._columns @ self._y) / self._lasso).max() * 0.5 ** np.arange(1, 40)
         lead_in = lead_in[(lead_in > alphas[0]) & (lead_in < np.inf)]
         path = elastic_net_path(self._columns, self._y, self._lasso, self._ridge, np.append(lead_in, alphas), tolerance)
         return path[lead_in.size :]
+
+
+def _from_origin(data: Condensed, without_fold: int | None) -> tuple[Matrix, Floats, Floats]:
+    """The variables over the root of n, less their means if there is an intercept; that origin; and their sds."""
+    values, shifts = data.training(without_fold), (data.shifts / data.units)[1:]
+    values = values / np.linalg.norm(values[0])
+    ones, variables = values[0], values[1:]
+    means = variables @ ones
+    variables -= means[:, None] * ones
+    sds = np.sqrt(np.vecdot(variables, variables))
+    constant = sds <= _FACTOR_ROUNDING * np.abs(means) + _ROUNDING * np.abs(means + shifts)
+    variables[constant] = sds[constant] = 0
+    if data.intercept:
+        return variables, means, sds
+    return variables + (means + shifts)[:, None] * ones, -shifts, sds

@@ -12,7 +12,7 @@ _GRADED = 1e6
 
 
 def ridge_path(columns: Matrix, y: Floats, alphas: Floats) -> Matrix:
-    """For each of `alphas`, the `b` that minimises `|y - b @ columns|^2 + alpha * |b|^2`."""
+    """For each of `alphas`, the `b` that minimizes `|y - b @ columns|^2 + alpha * |b|^2`."""
     wide = len(columns) > y.size
     gram, target = (columns.T @ columns, y) if wide else (columns @ columns.T, columns @ y)
     if not alphas.min() > _SAFE_PENALTY * gram.trace():

@@ -7,8 +7,7 @@ import numpy as np
 
 from galton.engine.job import report
 from galton.engine.regression.folds import Folds
-from galton.engine.regression.penalized.condensed import Condensed
-from galton.engine.regression.penalized.objective import Objective, Penalty
+from galton.engine.regression.penalized.objective import Objective
 from galton.engine.run import run
 from galton.engine.shapes import Floats
 
@@ -32,14 +31,14 @@ class Validation:
     std_errors: Floats
 
     @classmethod
-    def of(cls, data: Condensed, whole: Objective, penalty: Penalty, intercept: bool, folds: Folds) -> Self:
+    def of(cls, whole: Objective, folds: Folds) -> Self:
         def held_out_squares(fold: int) -> Floats:
-            path, held_out = Objective(data, penalty, intercept, fold).path(alphas, _TOLERANCE), data.held_out(fold)
+            path, held_out = Objective(data, whole.penalty, fold).path(alphas, _TOLERANCE), data.held_out(fold)
             return np.square(held_out[-1] - path @ held_out[:-1]).sum(axis=1)
 
-        n, squares = folds.of_row.size, np.empty((folds.count, _ALPHAS))
+        data, n, squares = whole.data, folds.of_row.size, np.empty((folds.count, _ALPHAS))
         each = run if data.values.size > _CELLS_WORTH_THREADS else map
-        for depth in _DEPTHS if n > whole.counts.size else _DEPTHS_WHEN_WIDE:
+        for depth in _DEPTHS if n > whole.usable.size else _DEPTHS_WHEN_WIDE:
             alphas = whole.alphas(_ALPHAS, depth)
             for fold, found in enumerate(each(held_out_squares, range(folds.count))):
                 squares[fold] = found
