@@ -76,7 +76,7 @@ def fit_glm(spec: GlmSpec, table: Table, wanted: Wanted) -> GlmFit:
     n, mean, observed = rows.table.n, summary.mean * units.response, rows.y / rows.trials
     estimates = model.coefficients_of(model.estimates[:, None])[:, 0]
     parameters = guess.rank + (spec.family in ("gamma", "negative_binomial"))
-    fields = likelihood_fields(summary.log_likelihood - n * math.log(units.response), parameters, n) | {
+    fields: Fields = likelihood_fields(summary.log_likelihood - n * math.log(units.response), parameters, n) | {
         "equation": model.equation(estimates),
         "family": spec.family,
         "link": spec.link,
