@@ -80,7 +80,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the studies whose label has one of these")
     parser.add_argument("--n", type=int, default=20)
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, default=1000)
     arguments = parser.parse_args()
     np.seterr(all="ignore")
     print("| Truth | Parameters | Quantiles 0.1, 0.5, 0.9 | `sf` | Answered |\n| --- | --- | --- | --- | --- |")

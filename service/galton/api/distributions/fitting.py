@@ -72,7 +72,7 @@ class DistributionFitRequest(FittingRequest):
 
     def is_quick(self) -> bool:
         family = FAMILIES.get(self.family)
-        closed_form = family is not None and family.kind == "continuous" and bool(family.fitting.sufficient)
+        closed_form = family is not None and bool(family.fitting.solve and family.fitting.sufficient)
         plain = self.method == "mle" and not (self.fixed or self.counts or self.censoring or self.resamples)
         few = len(self.probabilities) + (0 if self.x is None else 2 * self.x.size) <= _QUICK_TARGETS
         return closed_form and plain and few and 20 <= self.data.n <= _QUICK_ROWS

@@ -59,11 +59,8 @@ def summarize(
         message = "All the values are equal, so what depends on their spread is null."
         warn("undefined", message, nulls=("mean", "sd", "skewness", "kurtosis", "quantiles"))
     sd = float(x.sd) * math.sqrt(n / (n - 1)) if n > 1 else math.nan
-    whole = bool(
-        np.array_equal(x.values[:64], np.floor(x.values[:64])) and np.array_equal(x.values, np.floor(x.values))
-    )
     lower, upper = x.quantile(np.array([0.25, 0.75])).tolist()
-    edges = bin_edges(float(x.lowest), float(x.highest), upper - lower, n, bins, whole)
+    edges = bin_edges(float(x.lowest), float(x.highest), upper - lower, n, bins, x.are_whole)
     counts = np.diff(x.cumulative[np.append(x.values.searchsorted(edges[:-1]), x.size)])
     return SampleSummary(
         n=n,
@@ -105,15 +102,14 @@ def _quantiles(x: Observed, p: Floats, confidence: float) -> list[Quantile]:
     ranks = np.array([special.bdtrik(tail, n, p), n - 1 - special.bdtrik(tail, n, 1 - p)])
     if x.weights is not None:  # between tied values there may be nothing to interpolate
         ranks = np.array([np.floor(ranks[0]), np.ceil(ranks[1])])
-    estimates = x.quantile(p)
-    lows, highs = np.where(beyond, np.nan, x.at_rank(np.clip(np.nan_to_num(ranks), 0, n - 1)))
+    # The standard error is the slope of the order statistics, times the sd of that count.
+    rank, rank_sd = (n - 1) * p, np.sqrt(n * p * (1 - p))
+    ranks = np.fmin(np.fmax([rank, *ranks, rank - 2 * rank_sd, rank + 2 * rank_sd], 0), n - 1)
+    estimates, lows, highs, before, after = x.at_rank(ranks)
+    std_errors = (after - before) / (ranks[4] - ranks[3]) * rank_sd
+    limits = np.where(beyond, np.nan, [np.minimum(lows, estimates), np.maximum(highs, estimates)])
     if beyond.any():
-        message = (
-            f"With {n:,.0f} values, the quantiles at {listed(p[beyond.any(axis=0)])} have a limit beyond the data."
-        )
+        message = f"The quantiles at {listed(p[beyond.any(axis=0)])} have a limit beyond so few values."
         warn("unbounded", message, nulls=("quantiles",))
-    rank_sd = np.sqrt(n * p * (1 - p))
-    near = np.clip((n - 1) * p + [[-2], [2]] * rank_sd, 0, n - 1)
-    std_errors = np.diff(x.at_rank(near), axis=0)[0] / (near[1] - near[0]) * rank_sd
-    rows = np.array([estimates, std_errors, np.minimum(lows, estimates), np.maximum(highs, estimates)]).T.tolist()
-    return [Quantile(*row, p=share) for row, share in zip(rows, p.tolist(), strict=True)]
+    rows = np.array([estimates, std_errors, *limits, p]).T.tolist()
+    return [Quantile(*row, p=share) for *row, share in rows]

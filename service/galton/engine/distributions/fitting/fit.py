@@ -9,7 +9,9 @@ import numpy as np
 
 from galton.engine.distributions.distribution import Member
 from galton.engine.distributions.family import Family
-from galton.engine.distributions.fitting.goodness import GoodnessOfFit, Test, cell_limits, chi_squared, distances
+from galton.engine.distributions.fitting.checks import checked_problem
+from galton.engine.distributions.fitting.goodness import FitTest, GoodnessOfFit, cell_limits, chi_squared, distances
+from galton.engine.distributions.fitting.intervals.uncertainty import Uncertainty, uncertainty
 from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.maximum import maximum
 from galton.engine.distributions.fitting.model import DistributionModel, Spread
@@ -17,7 +19,6 @@ from galton.engine.distributions.fitting.moments import Matching, match_moments,
 from galton.engine.distributions.fitting.problem import Problem
 from galton.engine.distributions.fitting.resampling import Refits
 from galton.engine.distributions.fitting.sample import Sample
-from galton.engine.distributions.fitting.uncertainty import Uncertainty, uncertainty
 from galton.engine.distributions.spec import DistributionSpec
 from galton.engine.errors import Refusal, listed
 from galton.engine.estimate import DEFAULT_PROBABILITIES, Coefficient, Estimate, Quantile, coefficients
@@ -88,7 +89,7 @@ class DistributionFit(Result):
 
 
 def fit(family: Family, sample: Sample, options: FitOptions) -> DistributionFit:
-    problem = Problem.checked(family, sample, options.fixed)
+    problem = checked_problem(family, sample, options.fixed)
     options.check_budget(1, sample.n)
     match = matching(problem) if options.method == "moments" else None
     known, log_likelihood = _by_moments(match, options) if match else _by_likelihood(problem, options)
@@ -178,7 +179,7 @@ def _goodness(known: Uncertainty, law: Member, match: Matching | None, options: 
     if problem.sample.n_censored:
         message = "The goodness-of-fit statistics are not defined for censored data. Compare families by `aicc`."
         warn("undefined", message, "#/censoring", ("goodness_of_fit",))
-        return GoodnessOfFit(**{name: Test(math.nan, None) for name in names})
+        return GoodnessOfFit(**{name: FitTest(math.nan, None) for name in names})
     limits = cell_limits(law.family, known.estimates, x.n) if law.discrete else None
     [statistics] = (
         distances(law.family, x, known.estimates)
@@ -194,4 +195,4 @@ def _goodness(known: Uncertainty, law: Member, match: Matching | None, options: 
             law, problem.fixed, match.orders if match else None, limits, round(x.n), options.resamples, options.seed
         )
         p_values = refits.p_values(statistics).tolist()
-    return GoodnessOfFit(**dict(zip(names, map(Test, statistics.tolist(), p_values), strict=True)))
+    return GoodnessOfFit(**dict(zip(names, map(FitTest, statistics.tolist(), p_values), strict=True)))

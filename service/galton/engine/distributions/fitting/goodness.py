@@ -16,14 +16,14 @@ from galton.engine.results import Described
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Matrix, Number
 
-_VALUES_AT_ONCE = 2**14
+_VALUES_AT_ONCE = 2**16
 _NEARLY_CERTAIN = 1 - 1e-6
 _LEAST_EXPECTED = 5
 _MOST_CELLS = 200
 
 
 @dataclass(frozen=True)
-class Test(Described):
+class FitTest(Described):
     statistic: Number
     """How far the data are from the fit."""
     p_value: Number | None
@@ -32,13 +32,13 @@ class Test(Described):
 
 @dataclass(frozen=True)
 class GoodnessOfFit(Described):
-    ks: Test | None = None
+    ks: FitTest | None = None
     """Kolmogorov-Smirnov, for a continuous family."""
-    cvm: Test | None = None
+    cvm: FitTest | None = None
     """Cramér-von Mises, for a continuous family."""
-    ad: Test | None = None
+    ad: FitTest | None = None
     """Anderson-Darling, for a continuous family. It weighs the tails most."""
-    chi_squared: Test | None = None
+    chi_squared: FitTest | None = None
     """Pearson's, for a discrete family, on cells that each expect at least 5 observations."""
 
 

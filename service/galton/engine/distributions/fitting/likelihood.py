@@ -14,7 +14,7 @@ from galton.engine.distributions.tails import Formula
 from galton.engine.distributions.windows import log_between
 from galton.engine.run import run, slices
 
-_TERMS_AT_ONCE = 2**15
+_TERMS_AT_ONCE = 2**16
 _LEAST_VALUES_AT_ONCE = 16
 
 

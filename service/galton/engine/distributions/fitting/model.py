@@ -9,8 +9,8 @@ from scipy import special
 
 from galton.engine.distributions.family import Family
 from galton.engine.distributions.fitting.chart import Chart, Coordinate
+from galton.engine.distributions.fitting.intervals.region import Outline
 from galton.engine.distributions.fitting.recipe import Parameters
-from galton.engine.distributions.fitting.region import Outline
 from galton.engine.distributions.resolve import family_named
 from galton.engine.errors import Refusal
 from galton.engine.model import Model

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from galton.engine.distributions.fitting.chart import Chart
+from galton.engine.distributions.fitting.intervals.uncertainty import Nudges
 from galton.engine.distributions.fitting.maximum import climb, persevere, starts
 from galton.engine.distributions.fitting.observed import Observed
 from galton.engine.distributions.fitting.problem import Problem
 from galton.engine.distributions.fitting.recipe import Parameters
 from galton.engine.distributions.fitting.sample import Sample
-from galton.engine.distributions.fitting.uncertainty import Nudges
 from galton.engine.distributions.tails import Formula
 from galton.engine.errors import Refusal
 from galton.engine.shapes import Matrix
@@ -22,7 +22,7 @@ from galton.engine.shapes import Matrix
 _NAMES = ("mean", "sd", "skewness", "kurtosis")
 _MATCHED = 1e-7
 _STEP = 1e-4
-_TYPICAL = Sample(Observed(np.array([0.0, 1.0, 3.0])))
+_ANY_SAMPLE = Sample(Observed(np.array([0.0, 1.0, 3.0])))
 
 
 @dataclass(frozen=True)
@@ -66,18 +66,14 @@ def matching(problem: Problem) -> Matching:
         raise Refusal("Censored data have no moments to match. Use `method` 'mle'.", "cannot_fit", "#/method")
     if not np.isfinite(family.mean(*family.example)):
         raise Refusal(f"The {family.name} family has no moments. Use `method` 'mle'.", "cannot_fit", "#/method")
-    typical = Problem(
-        family, _TYPICAL, {name: family.example[list(family.parameters).index(name)] for name in problem.fixed}
-    )
+    example = dict(zip(family.parameters, family.example, strict=True))
+    typical = Problem(family, _ANY_SAMPLE, {name: example[name] for name in problem.fixed})
     chart = typical.chart(family.example, around_data=False)
     orders = (1, 2, recipe.shape_moment[0]) if recipe.shape_moment else (1, 2)
     slopes = Matching(typical, orders).slopes(chart) if wanted else np.empty((0, 0))
-    usable = (
-        rows
-        for rows in itertools.combinations(range(len(orders)), wanted)
-        if abs(np.linalg.det(slopes[list(rows)])) > 1e-9
-    )
-    return Matching(problem, tuple(orders[row] for row in next(usable)))
+    choices = map(list, itertools.combinations(range(len(orders)), wanted))
+    rows = next(rows for rows in choices if abs(np.linalg.det(slopes[rows])) > 1e-9)
+    return Matching(problem, tuple(orders[row] for row in rows))
 
 
 def closed_moments(problem: Problem) -> Parameters | None:
@@ -96,11 +92,8 @@ def match_moments(match: Matching) -> tuple[Parameters, Nudges | None]:
         raise problem.refusal(f"no member has the sample's {names}. Use `method` 'mle'")
     chart = problem.chart(parameters, around_data=False)
     slopes, noise = match.slopes(chart), _influences(match)
-    if (
-        any(one.whole for one in chart.coordinates)
-        or not np.isfinite(noise).all()
-        or not abs(np.linalg.det(slopes)) > 0
-    ):
+    is_smooth = not any(one.whole for one in chart.coordinates) and abs(np.linalg.det(slopes)) > 0
+    if not (is_smooth and np.isfinite(noise).all()):
         return parameters, None
     variances, directions = np.linalg.eigh(noise)
     return parameters, Nudges.along(chart, np.linalg.solve(slopes, directions * np.sqrt(np.abs(variances))))

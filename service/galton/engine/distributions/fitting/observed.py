@@ -36,7 +36,7 @@ class Observed:
     def size(self) -> int:
         return self.values.shape[-1]
 
-    @property
+    @cached_property
     def n(self) -> float:
         return float(self.size if self.weights is None else self.cumulative[-1])
 
@@ -52,6 +52,10 @@ class Observed:
     @property
     def highest(self) -> Any:
         return self.values[..., -1][()]
+
+    @property
+    def are_whole(self) -> bool:
+        return self.lowest % 1 == 0 and np.array_equal(self.values, np.floor(self.values))
 
     def total(self, terms: Floats | Mask, part: slice = slice(None)) -> Any:
         """The sum of a term for each observation among this `part` of the values."""

@@ -1,10 +1,10 @@
-"""A family, a sample and the fixed parameters: whether they can be fitted, and in which coordinates."""
+"""A family, a sample and the fixed parameters: what is left to estimate, and in which coordinates."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from galton.engine.distributions.family import LARGEST_COUNT, Family
 from galton.engine.distributions.fitting.chart import Chart, Coordinate
 from galton.engine.distributions.fitting.recipe import Parameters, Recipe
 from galton.engine.distributions.fitting.sample import Sample
-from galton.engine.errors import Refusal, listed, pointer_to, quoted, suggestion
+from galton.engine.errors import Refusal
 
 
 @dataclass(frozen=True)
@@ -20,16 +20,6 @@ class Problem:
     family: Family
     sample: Sample
     fixed: Mapping[str, float]
-
-    @classmethod
-    def checked(cls, family: Family, sample: Sample, fixed: Mapping[str, float]) -> Self:
-        """The problem, unless it can be seen at once to have no answer."""
-        defaults = {name: value for name, value in family.fitting.given.items() if value is not None}
-        problem = cls(family, sample, {**defaults, **fixed})
-        problem._check_fixed()
-        problem._check_support()
-        problem._check_information()
-        return problem
 
     @property
     def recipe(self) -> Recipe:
@@ -110,61 +100,8 @@ class Problem:
             low = np.maximum(self.sample.highest, max(held_points, default=-math.inf)) - rounding
         return low, high
 
-    def _check_fixed(self) -> None:
-        family = self.family
-        for name, value in sorted(self.fixed.items()):
-            if name not in family.parameters:
-                detail = f"The {family.name} family has no parameter {quoted(name)}."
-                raise Refusal(f"{detail} {suggestion(name, family.parameters)}", pointer=pointer_to("fixed", name))
-            if not family.parameters[name].holds(value):
-                raise Refusal(f"`{name}` must be {family.parameters[name].words}.", pointer=pointer_to("fixed", name))
-        if unknown := [name for name in self.recipe.given if name not in self.fixed]:
-            detail = f"A {family.name} fit needs {listed(unknown)} in `fixed`, which data cannot estimate well."
-            raise Refusal(detail, "cannot_fit", "#/fixed")
-
-    def _check_support(self) -> None:
-        sample, values, recipe, (low, high) = self.sample, self.sample.exact.values, self.recipe, self.reach
-        discrete = self.family.kind == "discrete"
-        if discrete and (broken := sample.exact.total(values != np.floor(values))):
-            raise self.refusal(f"it takes whole numbers only, and {_some(broken)} not")
-        takes_low, takes_high = (
-            discrete or (end in self.fixed if end else recipe.takes_its_ends)
-            for end in (recipe.lower_end, recipe.upper_end)
-        )
-        first = values.searchsorted(low, "left" if takes_low else "right")
-        last = values.searchsorted(high, "right" if takes_high else "left")
-        outside = 0.0
-        if first > 0 or last < values.size:
-            outside += sample.exact.n - max(sample.exact.cumulative[last] - sample.exact.cumulative[first], 0)
-        if sample.n_censored:
-            short = np.less if discrete else np.less_equal
-            outside += sample.above.total(sample.above.values >= high) + sample.below.total(
-                short(sample.below.values, low)
-            )
-            outside += sample.between.total((sample.between.values >= high) | short(sample.upper_ends, low))
-        if outside:
-            sides = [f"{'at least' if takes_low else 'above'} {low:.15g}"] * (low > -LARGEST_COUNT)
-            sides += [f"{'at most' if takes_high else 'below'} {high:.15g}"] * (high < LARGEST_COUNT)
-            raise self.refusal(
-                f"its values must be {' and '.join(sides) or 'within 2^53 of 0'}, and {_some(outside)} not"
-            )
-
-    def _check_information(self) -> None:
-        sample, wanted = self.sample, len(self.terms)
-        if wanted and sample.n in (sample.above.n, sample.below.n):
-            raise self.refusal("every observation is censored on the same side, so the likelihood has no maximum")
-        if sample.n < wanted:
-            raise self.refusal(f"{wanted} parameters need at least {wanted} observations, and there are {sample.n:.0f}")
-        if self.family.kind == "continuous" and wanted > 1 and sample.highest <= sample.lowest:
-            cause = "one value agrees with every observation" if sample.n_censored else "all the values are equal"
-            raise self.refusal(f"{cause}, so there is no spread to estimate")
-
     def refusal(self, reason: str) -> Refusal:
         return Refusal(f"The {self.family.name} family cannot be fitted: {reason}.", "cannot_fit", "#/data")
-
-
-def _some(count: float) -> str:
-    return "1 observation is" if count == 1 else f"{count:,.0f} observations are"
 
 
 def _inside(value: Any, low: Any, high: Any, unit: Any, n: float) -> Any:

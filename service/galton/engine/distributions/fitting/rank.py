@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-import numpy as np
-
 from galton.engine.distributions.families import FAMILIES
 from galton.engine.distributions.family import Family
 from galton.engine.distributions.fitting.fit import DistributionFit, FitOptions, fit
@@ -62,9 +60,8 @@ def families_named(names: Sequence[str]) -> list[Family]:
 
 def families_for(sample: Sample) -> list[Family]:
     """The discrete families for whole numbers from 0 up, and else the continuous. Censored data are measurements."""
-    values = sample.exact.values
-    counts = not sample.n_censored and values[0] >= 0 and np.array_equal(values, np.floor(values))
-    if counts and values[0] > 0:
+    counts = not sample.n_censored and sample.lowest >= 0 and sample.exact.are_whole
+    if counts and sample.lowest > 0:
         message = "The values are whole numbers, and were taken as counts. If they are measurements, name `families`."
         warn("taken_as_counts", message, "#/families")
     return [family for family in FAMILIES.values() if (family.kind == "discrete") == counts]

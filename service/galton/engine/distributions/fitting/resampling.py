@@ -15,12 +15,13 @@ from galton.engine.distributions.fitting.problem import Problem
 from galton.engine.distributions.fitting.recipe import Parameters
 from galton.engine.distributions.fitting.sample import Sample
 from galton.engine.distributions.sampling import sampler
-from galton.engine.job import report
+from galton.engine.job import report, reserve
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Matrix
 from galton.engine.streams import Stream
 
 _DRAWS_IN_A_CHUNK = 2**12
+_BYTES_PER_DRAW = 96
 _ROUNDING = 1e-9
 
 
@@ -39,6 +40,7 @@ class Refits:
 
     def p_values(self, statistics: Floats) -> Floats:
         """A resample that cannot be refitted is left out, as the data would have been."""
+        reserve(self.n * _BYTES_PER_DRAW, "the resamples")
         as_far, valid = np.ones((2, statistics.size))
         chunks = slices(self.resamples, max(_DRAWS_IN_A_CHUNK // self.n, 1))
         for chunk, simulated in zip(chunks, run(self, chunks, portable=True), strict=True):

@@ -24,8 +24,10 @@ _SETTLED_GAIN = 1e-8
 _FLAT_GAIN = 1e-10
 _NOISY_GAIN = 1e-3
 _SMALL_MOVE = 1e-2
-# What the kernel remembers of each problem.
+# What the kernel remembers of each problem: its best height, twice the gain that the next step promises, that step's
+# length, the longest step allowed, and the share of the step being tried.
 _HEIGHT, _GAIN, _MOVE, _RADIUS, _SHARE, _FINISHED = range(6)
+_AT_THE_START = np.array([-math.inf, math.inf, math.inf, 2, 1, 0])
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def newton(objective: Objective, dimensions: int, problems: int, n: float) -> Su
     positions, steps = np.zeros((2, problems, dimensions))
     probes, axes = np.zeros((2, problems, dimensions, dimensions))
     probes += np.eye(dimensions) * (spacing / math.sqrt(n))
-    state = np.tile([-math.inf, math.inf, math.inf, 2.0, 1.0, 0.0], (problems, 1))
+    state = np.full((problems, _AT_THE_START.size), _AT_THE_START)
     points = np.ascontiguousarray((probes @ offsets).swapaxes(0, 1))
     for _ in range(_MOST_NEWTON_STEPS):
         checkpoint()

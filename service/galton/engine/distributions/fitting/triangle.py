@@ -31,9 +31,8 @@ def best_triangle(x: Observed, low: float | None = None, mode: float | None = No
     if mode is not None:
         return whole.solved(np.array([mode / unit]))[0, :3] * unit
     brief = _Triangles.of(compressed(x, 1), unit, ends)
-    tried = brief.solved(
-        brief.values[np.linspace(0, brief.values.size - 1, min(brief.values.size, _MODES_TRIED), dtype=int)]
-    )
+    size = brief.values.size
+    tried = brief.solved(brief.values[np.linspace(0, size - 1, min(size, _MODES_TRIED), dtype=int)])
     best = tried[np.argsort(-tried[:, 3])[:_MODES_FOLLOWED]]
     if x.size > _MODES_TRIED:
         best = whole.improved(max((brief.improved(row) for row in best), key=lambda row: row[3]), first=True)[None]
@@ -67,11 +66,9 @@ class _Triangles:
     def improved(self, triangle: Floats, first: bool = False) -> Floats:
         """`first` says that its height came from other values, and does not count."""
         while True:
-            heights = self._rising(self.values, self.weights, triangle[0], triangle[2], self.ends[0])
-            heights += self._rising(-self.values[::-1], self.weights[::-1], -triangle[2], -triangle[0], self.ends[1])[
-                ::-1
-            ]
-            mode = self.values[heights.argmax()]
+            rising = self._rising(self.values, self.weights, triangle[0], triangle[2], self.ends[0])
+            mirrored = self._rising(-self.values[::-1], self.weights[::-1], -triangle[2], -triangle[0], self.ends[1])
+            mode = self.values[np.argmax(rising + mirrored[::-1])]
             if mode == triangle[1] and not first:
                 return triangle
             [other] = self.solved(np.array([mode]), triangle)
@@ -95,7 +92,7 @@ class _Triangles:
 
 
 @helper
-def _wider(values: In[np.float64], weights: In[np.float64], end: float, mode: float, gap: float, width: float) -> Any:
+def _push(values: In[np.float64], weights: In[np.float64], end: float, mode: float, gap: float, width: float) -> Any:
     """How hard the values on one side of the mode push its end outwards, and the slope of that in logs."""
     push, fall, to_mode = 0.0, 0.0, 1 / abs(mode - end)
     for index in range(values.size):
@@ -109,7 +106,7 @@ def _wider(values: In[np.float64], weights: In[np.float64], end: float, mode: fl
 def _solve_ends(
     values: In[np.float64], weights: In[np.float64], ends: In[np.float64], triangles: Out2[np.float64]
 ) -> None:
-    """Replace each row's guesses at the gaps beyond the data, or its zeros, by the best ends for its mode."""
+    """Replace each row's guesses at the gaps beyond the data, or its zeros, by the best ends. The modes rise."""
     n = 0.0
     for weight in weights:
         n += weight
@@ -132,7 +129,7 @@ def _solve_ends(
             for side in range(2):
                 (start, stop), gap = sides[side], abs(row[2 * side] - edges[side])
                 if np.isnan(ends[side]) and start < stop and gap > 0:
-                    push, slope = _wider(
+                    push, slope = _push(
                         values[start:stop], weights[start:stop], row[2 * side], mode, gap, row[2] - row[0]
                     )
                     step = min(max(np.log(push / n) / slope, -2.0), 2.0)

@@ -8,13 +8,18 @@ from typing import Any, Self
 import numpy as np
 
 from galton.engine.distributions.fitting.chart import Chart
-from galton.engine.distributions.fitting.cloud import HIGHEST_CONFIDENCE, Cloud, settle_cloud
-from galton.engine.distributions.fitting.contour import QUICK_RAYS, THOROUGH_RAYS, signed_root_limit, trace_contour
+from galton.engine.distributions.fitting.intervals.cloud import HIGHEST_CONFIDENCE, Cloud, settle_cloud
+from galton.engine.distributions.fitting.intervals.contour import (
+    QUICK_RAYS,
+    THOROUGH_RAYS,
+    signed_root_limit,
+    trace_contour,
+)
+from galton.engine.distributions.fitting.intervals.region import Outline, Pivot, Region, both_ends, exact_limits
 from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.maximum import Peak
 from galton.engine.distributions.fitting.problem import Problem
 from galton.engine.distributions.fitting.recipe import Parameters
-from galton.engine.distributions.fitting.region import Outline, Pivot, Region, both_ends, exact_limits
 from galton.engine.distributions.tails import Formula
 from galton.engine.estimate import critical_value
 from galton.engine.job import checkpoint
@@ -141,4 +146,4 @@ def _region(
 
 
 def _parameter(index: Any, *parameters: Any) -> Any:
-    return np.choose(index, parameters)
+    return index.choose(parameters)

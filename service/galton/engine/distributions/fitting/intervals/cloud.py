@@ -13,9 +13,9 @@ import numpy as np
 from scipy import special
 
 from galton.engine.distributions.fitting.chart import Chart
+from galton.engine.distributions.fitting.intervals.region import Outline
 from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.recipe import Parameters
-from galton.engine.distributions.fitting.region import Outline
 from galton.engine.distributions.tails import Formula
 from galton.engine.job import checkpoint
 from galton.engine.shapes import Floats, Matrix

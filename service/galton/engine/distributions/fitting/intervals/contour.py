@@ -11,9 +11,9 @@ from functools import cached_property
 import numpy as np
 
 from galton.engine.distributions.fitting.chart import Chart
+from galton.engine.distributions.fitting.intervals.region import Outline
 from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.recipe import Parameters
-from galton.engine.distributions.fitting.region import Outline
 from galton.engine.distributions.tails import Formula
 from galton.engine.estimate import critical_value
 from galton.engine.shapes import Floats, Matrix

@@ -1,0 +1,74 @@
+"""What can be seen at once to have no fit: bad fixed values, data outside the support, too little data."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from galton.engine.distributions.family import LARGEST_COUNT, Family
+from galton.engine.distributions.fitting.problem import Problem
+from galton.engine.distributions.fitting.sample import Sample
+from galton.engine.errors import Refusal, listed, pointer_to, quoted, suggestion
+
+
+def checked_problem(family: Family, sample: Sample, fixed: Mapping[str, float]) -> Problem:
+    defaults = {name: value for name, value in family.fitting.given.items() if value is not None}
+    problem = Problem(family, sample, {**defaults, **fixed})
+    _check_fixed(family, problem.fixed)
+    _check_support(problem)
+    _check_information(problem)
+    return problem
+
+
+def _check_fixed(family: Family, fixed: Mapping[str, float]) -> None:
+    for name, value in sorted(fixed.items()):
+        if name not in family.parameters:
+            detail = f"The {family.name} family has no parameter {quoted(name)}. {suggestion(name, family.parameters)}"
+            raise Refusal(detail, pointer=pointer_to("fixed", name))
+        if not family.parameters[name].holds(value):
+            raise Refusal(f"`{name}` must be {family.parameters[name].words}.", pointer=pointer_to("fixed", name))
+    if unknown := [name for name in family.fitting.given if name not in fixed]:
+        detail = f"A {family.name} fit needs {listed(unknown)} in `fixed`, which data cannot estimate well."
+        raise Refusal(detail, "cannot_fit", "#/fixed")
+
+
+def _check_support(problem: Problem) -> None:
+    exact, recipe, (low, high) = problem.sample.exact, problem.recipe, problem.reach
+    discrete = problem.family.kind == "discrete"
+    if discrete and (broken := exact.total(exact.values != np.floor(exact.values))):
+        raise problem.refusal(f"it takes whole numbers only, and {_some(broken)} not")
+    takes_low, takes_high = (
+        discrete or (end in problem.fixed if end else recipe.takes_its_ends)
+        for end in (recipe.lower_end, recipe.upper_end)
+    )
+    first = exact.values.searchsorted(low, "left" if takes_low else "right")
+    last = exact.values.searchsorted(high, "right" if takes_high else "left")
+    outside = _censored_outside(problem.sample, low - discrete, high) if problem.sample.n_censored else 0
+    if first > 0 or last < exact.size:
+        outside += exact.n - max(exact.cumulative[last] - exact.cumulative[first], 0)
+    if outside:
+        sides = [f"{'at least' if takes_low else 'above'} {low:.15g}"] if low > -LARGEST_COUNT else []
+        sides += [f"{'at most' if takes_high else 'below'} {high:.15g}"] if high < LARGEST_COUNT else []
+        rule = " and ".join(sides) or "within 2^53 of 0"
+        raise problem.refusal(f"its values must be {rule}, and {_some(outside)} not")
+
+
+def _censored_outside(sample: Sample, low: float, high: float) -> float:
+    """How many ranges miss (low, high] altogether."""
+    above, below, between = sample.above, sample.below, sample.between
+    missing_between = between.total((between.values >= high) | (sample.upper_ends <= low))
+    return above.total(above.values >= high) + below.total(below.values <= low) + missing_between
+
+
+def _check_information(problem: Problem) -> None:
+    sample, wanted = problem.sample, len(problem.terms)
+    if wanted and sample.n in (sample.above.n, sample.below.n):
+        raise problem.refusal("every observation is censored on the same side, so the likelihood has no maximum")
+    if sample.n < wanted:
+        raise problem.refusal(f"{wanted} parameters need at least {wanted} observations, not {sample.n:.0f}")
+    if problem.family.kind == "continuous" and wanted > 1 and sample.highest <= sample.lowest:
+        cause = "one value agrees with every observation" if sample.n_censored else "all the values are equal"
+        raise problem.refusal(f"{cause}, so there is no spread to estimate")
+
+
+def _some(count: float) -> str:
+    return "1 observation is" if count == 1 else f"{count:,.0f} observations are"
