@@ -110,3 +110,10 @@ def test_a_damaged_model_is_refused(damage):
     damage(model := stored())
     with pytest.raises(Refusal, match="damaged"):
         open_model(model)
+
+
+@pytest.mark.parametrize(("name", "n"), [("triangular", 700), ("pert", 300), ("triangular", 20_000)])
+def test_rounded_data_still_have_intervals(name, n):
+    for seed in range(10):
+        high = fitted(name, np.ceil(draws(name, n, seed)), probabilities=[]).coefficients[2]
+        assert high.conf_low < high.estimate < high.conf_high

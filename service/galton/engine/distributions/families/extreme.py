@@ -83,14 +83,9 @@ _LIKELY_SHAPES = np.array([-0.7, -0.45, -0.25, -0.1, -0.01, 0.1, 0.25, 0.45, 0.7
 
 def _gev_starts(x: Observed) -> tuple[Any, Any, Any]:
     """Through a quartile and the extreme on the bounded side, so that the support holds every value."""
-    heavy, edge = _LIKELY_SHAPES > 0, 0.5 / x.n
-    z = _bent(
-        standard.GUMBEL.lower.inverse(np.where(heavy, np.c_[[edge, 0.75]], np.c_[[0.25, 1 - edge]])),
-        0,
-        1,
-        _LIKELY_SHAPES,
-    )
-    lower, upper = x.quantile(np.where(heavy, [[0], [0.75]], [[0.25], [1]]))
+    p = np.where(_LIKELY_SHAPES > 0, [[0.0], [0.75]], [[0.25], [1.0]])
+    z = _bent(standard.GUMBEL.lower.inverse(np.clip(p, 0.5 / x.n, 1 - 0.5 / x.n)), 0, 1, _LIKELY_SHAPES)
+    lower, upper = x.quantile(p)
     scale = (upper - lower) / (z[1] - z[0])
     return lower - scale * z[0], scale, _LIKELY_SHAPES
 

@@ -33,8 +33,8 @@ class Lattice(NamedTuple):
 _PILOT, _USUAL, _LARGE = Lattice(251, 44, 4), Lattice(1021, 467, 4, 200), Lattice(8191, 2424, 1.5, 40)
 _FEWEST_FOR_USUAL = 7  # with fewer observations the likelihood is a funnel with very long tails
 _HIGHEST_FOR_USUAL, HIGHEST_CONFIDENCE = 0.98, 0.9999
-_MOST_PILOTS = 16
-_GOOD_SHARE = 0.4
+_MOST_PILOTS = 24
+_FAIR_SHARE, _GOOD_SHARE = 0.05, 0.4  # of a lattice's points, that its weights are worth
 _NEGLIGIBLE = 0.2  # of the mean weight, times the share that an interval leaves out
 
 
@@ -78,13 +78,15 @@ def settle_cloud(likelihood: Likelihood, chart: Chart, axes: Matrix, confidence:
         return None
     (chart, axes), recipe = placed, likelihood.family.fitting
     usual_will_do = n >= _FEWEST_FOR_USUAL and confidence <= _HIGHEST_FOR_USUAL
-    for lattice in (_USUAL, _LARGE) if usual_will_do else (_LARGE,):
+    for lattice in (_USUAL, _USUAL, _LARGE, _LARGE) if usual_will_do else (_LARGE, _LARGE):
         distances, log_weights = _weigh(likelihood, chart, axes, lattice)
         if _effective(weights := _normalized(log_weights)) > lattice.fewest_effective:
             kept = weights > _NEGLIGIBLE * (1 - confidence) / weights.size
             distances, weights = distances[:, kept], weights[kept] / weights[kept].sum()
             slides = recipe.takes_its_ends and recipe.lower_end is not None
             return Cloud(chart, axes, confidence, distances, chart(axes @ distances), weights, slides)
+        centre, reshaping = _moments(distances, log_weights)
+        chart, axes = chart.moved(axes @ centre), axes @ reshaping
     return None
 
 
@@ -92,20 +94,25 @@ def _place(likelihood: Likelihood, chart: Chart, axes: Matrix) -> tuple[Chart, M
     """Move a small lattice to the mean and covariance that it finds, until it stays."""
     for _ in range(_MOST_PILOTS):
         distances, log_weights = _weigh(likelihood, chart, axes, _PILOT)
-        if not (possible := np.count_nonzero(np.isfinite(log_weights))):
-            axes = axes / 4
-            continue
-        weights = tempered = _normalized(log_weights)
-        while _effective(tempered) < min(12, possible / 2):  # too few points for a covariance
-            tempered = _normalized(log_weights := log_weights / 2)
-        centre = distances @ tempered
-        scatter = (distances - centre[:, None]) * np.sqrt(tempered)
-        reshaping = np.linalg.cholesky(0.8 * scatter @ scatter.T + 0.002 * np.eye(len(axes)))
+        centre, reshaping = _moments(distances, log_weights)
         chart, axes = chart.moved(axes @ centre), axes @ reshaping
+        share = _effective(_normalized(log_weights)) / _PILOT.size
         is_still = np.abs(centre).max() < 0.5 and np.abs(np.log(reshaping.diagonal())).max() < 0.3
-        if is_still or _effective(weights) > _GOOD_SHARE * weights.size:
+        if share > (_FAIR_SHARE if is_still else _GOOD_SHARE):
             return chart, axes
     return None
+
+
+def _moments(distances: Matrix, log_weights: Floats) -> tuple[Floats, Matrix]:
+    """The mean of weighted points, and a root of their covariance that allows for the lattice's own."""
+    identity = np.eye(len(distances))
+    if not (possible := np.count_nonzero(np.isfinite(log_weights))):
+        return np.zeros(len(distances)), identity / 4
+    while _effective(weights := _normalized(log_weights)) < min(12, possible / 2):  # too few for a covariance
+        log_weights = log_weights / 2
+    centre = distances @ weights
+    scatter = (distances - centre[:, None]) * np.sqrt(weights)
+    return centre, np.linalg.cholesky(0.8 * scatter @ scatter.T + 0.002 * identity)
 
 
 def _weigh(likelihood: Likelihood, chart: Chart, axes: Matrix, lattice: Lattice) -> tuple[Matrix, Floats]:
