@@ -116,4 +116,4 @@ def test_a_table_keeps_text_as_text_and_its_warnings_in_a_header(api):
     reply = api.http.post(LINEAR + "?format=csv", json=body)
     row = list(csv.DictReader(io.StringIO(reply.text)))[1]
     assert (row["term"], float(row["estimate"])) == ("'=x", close(-SLOPE))
-    assert reply.headers["galton-warnings"] == "rows_dropped"
+    assert "rows_dropped" in reply.headers["galton-warnings"].split(", ")

@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import is_dataclass
 from functools import cache
 from typing import Any
 
@@ -46,11 +47,24 @@ class _Schemas(GenerateJsonSchema):
         described["required"] = [name for name in described["properties"] if name not in left_out_if_none]
         return described
 
+    def dataclass_schema(self, schema: core_schema.DataclassSchema) -> JsonSchemaValue:
+        described = super().dataclass_schema(schema)
+        for base in filter(is_dataclass, schema["cls"].__mro__[1:]):  # Pydantic reads no inherited docstrings
+            for name, description in _descriptions(base).items():
+                described["properties"].get(name, {}).setdefault("description", description)
+        return described
+
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 
     def normalize_name(self, name: str) -> str:
         return super().normalize_name(re.sub(r"(\w+)\[(.*)\]", r"\1Of\2", name))
+
+
+@cache
+def _descriptions(kind: type) -> dict[str, str]:
+    schema = TypeAdapter(kind).json_schema(mode="serialization", schema_generator=_Schemas)
+    return {name: field["description"] for name, field in schema["properties"].items() if "description" in field}
 
 
 def describe(app: FastAPI, operations: Sequence[Operation]) -> Json:

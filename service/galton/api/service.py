@@ -23,7 +23,7 @@ class Health(Described):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LimitsInForce(Limits, Described):
+class LimitsInForce(Limits):
     max_body_bytes: int
     """Bytes in a request's body."""
     time_limit: float

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from galton.engine.errors import Refusal
+from galton.engine.results import Described
 
 
 @dataclass(frozen=True)
-class Limits:
+class Limits(Described):
     bins: int = 10_000
     """Bins in a histogram."""
     bootstrap_resamples: int = 10_000_000
