@@ -16,7 +16,7 @@ Palette = dict[str, str | None]
 
 # Okabe and Ito's colours, which stay apart with any colour blindness. Lines differ in their dashes too.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-GREY = "#59636e"
+GREY, PALE = "#59636e", "#d6eaf8"
 _DASHES = ([1, 0], [7, 3], [2, 2], [9, 3, 2, 3], [4, 4])
 _MILLISECONDS_PER_DAY = 86_400_000
 _MOST_POINTS = 1200
@@ -73,19 +73,24 @@ class Axis:
 
     def encoding(self, name: str, values: Floats) -> Spec:
         scale: Spec = {"type": "utc" if self.dates else "log" if self.log else "linear"}
-        axis: Spec = {} if self.dates else {"format": number_format(values)}
-        if self.log:
-            axis = {"format": ",~r" if values.size and values.min() >= 1e-4 and values.max() < 1e8 else "~e"}
-        elif not self.dates:
+        if scale["type"] == "linear":
             scale["zero"] = self.zero
         if self.limits:
             scale |= {"domain": self.placed(np.array(self.limits)).tolist(), "nice": False}
         elif not self.zero:
             scale |= {"nice": False, "padding": 8}
-        if self.whole:
-            axis["tickMinStep"] = 1
-        kind = "temporal" if self.dates else "quantitative"
-        return {"field": name, "type": kind, "title": label(self.title), "scale": scale, "axis": axis}
+        kind, ticks = "temporal" if self.dates else "quantitative", self._ticks(values) if values.size else {}
+        return {"field": name, "type": kind, "title": label(self.title), "scale": scale, "axis": ticks}
+
+    def _ticks(self, values: Floats) -> Spec:
+        low, high = values.min(), values.max()
+        if self.dates:
+            return {"format": "%Y-%m-%d" if high - low > 4 * _MILLISECONDS_PER_DAY else "%m-%d %H:%M", "tickCount": 4}
+        if self.log:
+            return {"format": ",~r" if low >= 1e-4 and high < 1e8 else "~e"}
+        if self.whole and high - low < 10:
+            return {"format": "d", "values": np.arange(np.ceil(low), np.ceil(high) + 2).tolist()}
+        return {"format": number_format(values)}
 
 
 @dataclass(frozen=True)

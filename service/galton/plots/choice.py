@@ -25,7 +25,7 @@ _SCORE_TITLES = {"bic": "BIC", "aicc": "AICc"}
 def overlaid(result: Comparison, choices: Choices) -> Panel | list[Panel]:
     best = result.candidates[result.best]
     response, subtitle = result.fitted_model.response, f"best by {result.criterion}: {best.label}"
-    if result.y is None or best.cv_rmse is None:
+    if best.cv_accuracy is not None:
         return scores(result, choices)
     names = set(result.table.columns) - set(response.columns(result.table))
     if len(names) != 1 or result.table.column(name := names.pop()).kind == "category":
@@ -38,8 +38,8 @@ def overlaid(result: Comparison, choices: Choices) -> Panel | list[Panel]:
     shown = [best, *(others[place] for place in marks.evenly(len(others), MOST_LEVELS - 1))]
     layers = [marks.points(x, result.y)]
     for one in shown:
-        assert one.fitted_model is not None
-        curve = with_warnings(partial(one.fitted_model.predict, sweep.table, choices.confidence)).estimate
+        model = one.fitted_model or result.fitted_model
+        curve = with_warnings(partial(model.predict, sweep.table, choices.confidence)).estimate
         layers += [] if curve is None else [marks.line(sweep.x, curve, one.label)]
     y = response_axis(response.name, result.y, layers)
     return Chart(f"{response.name} against {name}", sweep.axis, y, layers, subtitle)

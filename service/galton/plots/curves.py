@@ -7,10 +7,10 @@ import numpy as np
 
 from galton.engine.regression.predictors import Predictor
 from galton.engine.regression.smooth import SmoothModel
-from galton.engine.shapes import Floats
+from galton.engine.shapes import Floats, Matrix
 from galton.engine.table import Column, Table
 from galton.plots import marks
-from galton.plots.charts import COLOURS, Axis
+from galton.plots.charts import COLOURS, PALE, Axis
 from galton.plots.figures import across, wants_log
 from galton.plots.marks import Layer
 
@@ -50,15 +50,19 @@ class Sweep:
         return Table({**columns, self.predictor.name: Column(self.x)}, _POINTS_ON_A_CURVE)
 
     def layers(self, model: SmoothModel, confidence: float) -> list[Layer]:
-        mean, _, conf_low, conf_high, pred_low, pred_high = model.bands(self.table, confidence)
-        level = f"{100 * confidence:.10g}%"
-        layers = [
-            marks.band(self.x, pred_low, pred_high, f"{level} for a new observation", 0.8).coloured("#d6eaf8"),
-            marks.band(self.x, conf_low, conf_high, f"{level} for the mean", 0.8).coloured("#8fc4e8"),
-            marks.line(self.x, mean, "fit").coloured(COLOURS[0]),
-        ]
-        is_yes_or_no = np.isin([pred_low, pred_high], [0, 1]).all()
-        return layers[1:] if is_yes_or_no else layers
+        return band_layers(self.x, model.bands(self.table, confidence), confidence)
+
+
+def band_layers(x: Floats, bands: Matrix, confidence: float) -> list[Layer]:
+    mean, _, conf_low, conf_high, pred_low, pred_high = bands
+    level = f"{100 * confidence:.10g}%"
+    layers = [
+        marks.band(x, pred_low, pred_high, f"{level} for a new observation", 0.8).coloured(PALE),
+        marks.band(x, conf_low, conf_high, f"{level} for the mean", 0.8).coloured("#8fc4e8"),
+        marks.line(x, mean, "fit").coloured(COLOURS[0]),
+    ]
+    is_yes_or_no = np.isin([pred_low, pred_high], [0, 1]).all()
+    return layers[1:] if is_yes_or_no else layers
 
 
 def _constant(value: float | str, n: int) -> Column:

@@ -63,4 +63,4 @@ def wants_log(values: Floats) -> bool:
     """Whether positive values crowd one end of a plain axis, as a dilution series does."""
     if not values.size or (low := values.min()) <= 0:
         return False
-    return bool(values.max() > 100 * low and np.median(values[marks.evenly(values.size, 1000)]) < values.max() / 15)
+    return bool(values.max() > 100 * low and np.median(values[marks.evenly(values.size, 1000)]) < values.max() / 10)

@@ -34,17 +34,19 @@ class Ranking:
     def spec(self, room: Room) -> Spec:
         names = list(dict.fromkeys(entry.name for entry in self.entries))
         shown = _distinct_labels(names[:_MOST_NAMES])
-        series = list(dict.fromkeys(label(entry.series) for entry in self.entries))
+        series = sorted({label(entry.series) for entry in self.entries})
         rows = [_row(entry, shown[entry.name]) for entry in self.entries if entry.name in shown]
         values = np.array([row["estimate"] for row in rows if row["estimate"] is not None], float)
-        scale = {"zero": True} if self.from_zero else {"zero": False, "padding": 12}
-        across = {"type": "quantitative", "title": label(self.axis), "axis": {"format": number_format(values)}}
+        scale: Spec = {"zero": True} if self.from_zero else {"zero": False, "padding": 12}
+        if not self.from_zero and values.size and 0 < 20 * values.min() < values.max():
+            scale = {"type": "log", "padding": 12}
+        across = {"type": "quantitative", "title": label(self.axis), "axis": {} if "type" in scale else {"format": number_format(values)}}
         across["scale"] = scale
         colour = colours(dict.fromkeys(series)) | ({} if len(series) > 1 else {"legend": None})
         main = {"type": "bar", "opacity": 0.7} if self.from_zero else {"type": "point", "filled": True, "size": 70}
         remark = f"the first {len(shown)} of {len(names):,}" if len(shown) < len(names) else ""
         down = {"y": {"field": "name", "type": "nominal", "title": None, "sort": None}}
-        beside = {"yOffset": {"field": "series", "sort": None}} if len(rows) > len(shown) else {}
+        beside = {"yOffset": {"field": "series"}} if len(rows) > len(shown) else {}
         return {
             "title": heading(self.title, "; ".join(filter(None, [self.subtitle, remark]))),
             "width": room.width - 80,

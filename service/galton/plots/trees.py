@@ -11,7 +11,7 @@ from galton.engine.regression.trees.results import TreesFit
 from galton.engine.regression.trees.tree import TreeFit
 from galton.engine.table import Column
 from galton.plots.catalogue import Choices, picture
-from galton.plots.charts import GREY, Room, Spec, heading, label
+from galton.plots.charts import GREY, PALE, Room, Spec, heading, label
 from galton.plots.figures import number
 from galton.plots.rankings import Entry, Ranking
 
@@ -73,7 +73,7 @@ class _Diagram:
             centre = _COLUMN * (0.5 + sum(box["is_end"] for box in boxes))
             shown = label(node.prediction) if isinstance(node.prediction, str) else number(node.prediction)
             box = {"first": shown, "second": f"n = {node.n:,}" + (", split on" * (node.left is not None))}
-            box |= {"is_end": True, "fill": "#d6eaf8"}
+            box |= {"is_end": True, "fill": PALE}
         else:
             below = [self._place(child, depth + 1, boxes, edges) for child in (node.left, node.right)]
             centre = sum(below) / 2

@@ -1,6 +1,6 @@
 """The route that simulates a model, and the fields that state one."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from fastapi import APIRouter
 from pydantic import Field
@@ -46,6 +46,9 @@ class SimulateRequest(PrecisionRequest, ModelFields):
     """Add each output's rank correlation with every input."""
     return_draws: bool = False
     """Add every draw of the inputs and outputs."""
+
+    def for_plot(self, plot: str | None) -> Self:
+        return self.model_copy(update={"drivers": True}) if plot == "tornado" else self
 
 
 @compute(
