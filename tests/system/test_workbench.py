@@ -30,7 +30,10 @@ def page(browser, api):
     opened, faults = browser.new_page(base_url=str(api.http.base_url)), []
     opened.on("pageerror", lambda error: faults.append(str(error)))
     opened.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-    opened.on("request", lambda request: re.match(r"http://(?!127\.0\.0\.1)|https:", request.url) and faults.append(request.url))
+    opened.on(
+        "request",
+        lambda request: re.match(r"http://(?!127\.0\.0\.1)|https:", request.url) and faults.append(request.url),
+    )
     opened.goto("/")
     done(opened)
     yield opened

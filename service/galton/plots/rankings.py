@@ -40,7 +40,11 @@ class Ranking:
         scale: Spec = {"zero": True} if self.from_zero else {"zero": False, "padding": 12}
         if not self.from_zero and values.size and 0 < 20 * values.min() < values.max():
             scale = {"type": "log", "padding": 12}
-        across = {"type": "quantitative", "title": label(self.axis), "axis": {} if "type" in scale else {"format": number_format(values)}}
+        across = {
+            "type": "quantitative",
+            "title": label(self.axis),
+            "axis": {} if "type" in scale else {"format": number_format(values)},
+        }
         across["scale"] = scale
         colour = colours(dict.fromkeys(series)) | ({} if len(series) > 1 else {"legend": None})
         main = {"type": "bar", "opacity": 0.7} if self.from_zero else {"type": "point", "filled": True, "size": 70}

@@ -1,6 +1,5 @@
 """Pictures of a simulation's outputs, and of what drives them."""
 
-
 import numpy as np
 
 from galton.engine.errors import Refusal
