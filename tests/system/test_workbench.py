@@ -15,7 +15,7 @@ QUIET = ["--disable-quic", "--disable-background-networking", "--disable-compone
 LINE = "dose;<b>y</b>\n1,0;1\n2,0;3\n3,0;2\n4,0;5\n"
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on PATH")
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")

@@ -57,8 +57,7 @@ def create_api() -> FastAPI:
         version=version("galton"),
         summary="Distributions, Monte Carlo and regression, with honest intervals.",
         routes=list(ROUTES),
-        docs_url=None,
-        redoc_url=None,
+        openapi_url=None,  # FastAPI's own route would build the document on the event loop
         redirect_slashes=False,
         lifespan=_lifespan,
         exception_handlers={HTTPException: _as_problem, Refusal: _as_problem},

@@ -1,10 +1,12 @@
 """The OpenAPI document, from the request models and the engine's dataclasses."""
 
+import ast
 import inspect
 import re
+import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import is_dataclass
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from fastapi import FastAPI
@@ -48,11 +50,10 @@ class _Schemas(GenerateJsonSchema):
         return described
 
     def dataclass_schema(self, schema: core_schema.DataclassSchema) -> JsonSchemaValue:
-        described = super().dataclass_schema(schema)
-        for base in filter(is_dataclass, schema["cls"].__mro__[1:]):  # Pydantic reads no inherited docstrings
-            for name, description in _descriptions(base).items():
-                described["properties"].get(name, {}).setdefault("description", description)
-        return described
+        return _with_descriptions(super().dataclass_schema(schema), schema["cls"])
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
+        return _with_descriptions(super().model_schema(schema), schema["cls"])
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
@@ -61,10 +62,25 @@ class _Schemas(GenerateJsonSchema):
         return super().normalize_name(re.sub(r"(\w+)\[(.*)\]", r"\1Of\2", name))
 
 
+def _with_descriptions(schema: JsonSchemaValue, kind: type) -> JsonSchemaValue:
+    """Pydantic can read the docstrings under fields too, but only at import, and not inherited ones."""
+    for base in reversed(kind.__mro__):
+        if base.__module__.startswith("galton."):
+            for name, description in _docstrings_of_fields(base.__module__).get(base.__name__, {}).items():
+                schema["properties"].get(name, {})["description"] = description
+    return schema
+
+
 @cache
-def _descriptions(kind: type) -> dict[str, str]:
-    schema = TypeAdapter(kind).json_schema(mode="serialization", schema_generator=_Schemas)
-    return {name: field["description"] for name, field in schema["properties"].items() if "description" in field}
+def _docstrings_of_fields(module: str) -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = {}
+    statements = ast.parse(inspect.getsource(sys.modules[module])).body
+    for kind in (one for one in statements if isinstance(one, ast.ClassDef)):
+        for pair in pairwise(kind.body):
+            match pair:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    found.setdefault(kind.name, {})[name] = " ".join(text.split())
+    return found
 
 
 def describe(app: FastAPI, operations: Sequence[Operation]) -> Json:

@@ -4,7 +4,8 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
-from fastapi import APIRouter
+import orjson
+from fastapi import APIRouter, Request
 from starlette.responses import FileResponse, Response
 
 from galton.api.replies.renderer import RENDERER
@@ -31,6 +32,11 @@ async def workbench() -> Response:
 @router.get("/docs")
 async def reference() -> Response:
     return await asset("docs.html")
+
+
+@router.get("/openapi.json")
+def description(request: Request) -> Response:
+    return Response(orjson.dumps(request.app.openapi()), media_type="application/json")
 
 
 @router.get("/assets/vega.js")

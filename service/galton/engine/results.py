@@ -3,11 +3,10 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import ConfigDict
 
 from galton.engine.shapes import Unsent
 
@@ -37,8 +36,6 @@ class Described:
     A field whose default is `None` is left out of the reply while it is `None`; any other `None` is `null`.
     NaN and infinities are `null` too, and always come with a warning.
     """
-
-    __pydantic_config__: ClassVar = ConfigDict(use_attribute_docstrings=True)
 
 
 @dataclass(frozen=True)

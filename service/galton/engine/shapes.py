@@ -95,7 +95,6 @@ class Record(BaseModel):
         extra="forbid",
         frozen=True,
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
         defer_build=True,
         json_schema_mode_override="validation",  # one schema, whether sent or echoed
     )
