@@ -12,6 +12,8 @@ from galton.engine.montecarlo.bootstrap import Bootstrap, Method, bootstrap
 
 router = APIRouter(prefix="/montecarlo", tags=["montecarlo"])
 
+_QUICK_DRAWS, _QUICK_LENGTH = 2**19, 80
+
 
 class BootstrapRequest(SeededRequest, TableRequest):
     data: Sample
@@ -26,6 +28,10 @@ class BootstrapRequest(SeededRequest, TableRequest):
     strata: str | None = None
     """A column: resample within each of its levels, so that each keeps its number of rows."""
     bins: Bins = None
+
+    def is_quick(self) -> bool:
+        one_summary = self.statistic.count("(") <= 1 and len(self.statistic) <= _QUICK_LENGTH
+        return one_summary and max(self.resamples, 1_000) * max(self.data.n, 16) <= _QUICK_DRAWS
 
 
 @compute(

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 
 from galton.engine.errors import Refusal
 from galton.engine.estimate import Estimate
-from galton.engine.montecarlo.driver import SMALLEST_CHUNK, Goal, Stopped
+from galton.engine.montecarlo.driver import Goal, Stopped
 from galton.engine.montecarlo.integration.plans import Plan, UsedMethod
 from galton.engine.results import Columns, Result, columns_of, warn
 from galton.engine.shapes import Unsent
 
-_MOST_DISAGREEMENT = 6
-"""Between two estimates of one integral, in standard errors."""
+_MOST_MISSED = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,12 +33,13 @@ class Integral(Result):
 
 def integrate(plan: Plan, goal: Goal) -> Integral:
     outcome = plan.run(goal)
-    estimate, n = outcome.summary, outcome.n
-    advice = "Raise `n`" + (', or use `method: "auto"`.' if plan.reference else ".")
+    estimate, n, blind_spot = outcome.summary, outcome.n, plan.blind_spot
+    advice = "Raise `n`" + (', or use `method: "auto"`.' if blind_spot else ".")
     if not math.isfinite(estimate.estimate):
         raise Refusal("The integral is too large for a double. Rescale it.", "not_finite", "#/integrand")
-    if plan.reference and _disagree(estimate, plan.reference(Goal(SMALLEST_CHUNK, goal.seed + 1)).summary):
-        detail = f"{n:,} points by `{plan.method}` miss a narrow part of the integrand that matters."
+    no_hits = estimate.std_error == 0 and estimate.conf_low < estimate.conf_high
+    if blind_spot and (no_hits or blind_spot.mass(n) > _MOST_MISSED * blind_spot.masses[-1]):
+        detail = f"Much of the integral lies in a part too narrow for {n:,} points by `{plan.method}`."
         raise Refusal(f"{detail} {advice}", "not_converged", "#/method")
     if math.isnan(estimate.std_error):
         if estimate.estimate != 0 and n > 1:
@@ -47,9 +47,3 @@ def integrate(plan: Plan, goal: Goal) -> Integral:
             raise Refusal(f"{detail} {advice}", "not_converged", "#/integrand")
         warn("undefined", f"The points show no spread to take an error from. {advice}", nulls=("integral",))
     return Integral(integral=estimate, method=plan.method, n=n, seed=goal.seed, stopped=outcome.stopped, plan=plan)
-
-
-def _disagree(estimate: Estimate, reference: Estimate) -> bool:
-    # Darts that all miss have no standard error, but their interval has a width.
-    own = max(0, estimate.std_error, (estimate.conf_high - estimate.conf_low) / 8)
-    return abs(estimate.estimate - reference.estimate) > _MOST_DISAGREEMENT * math.hypot(own, reference.std_error)

@@ -33,6 +33,10 @@ def enclose(integrand: Integrand, gentle: bool) -> Interval:
     return known[integrand.root]
 
 
+def surely_converges(integrand: Integrand) -> bool:
+    return integrand.is_bounded and all(map(math.isfinite, enclose(integrand, gentle=False)))
+
+
 def _is_steep(operation: str, first: Interval, second: Interval = (0, 0), *_: Interval) -> bool:
     if operation == "/" or (operation == "^" and not 0 <= second[0] <= second[1] <= _HIGHEST_POWER):
         least, most = _image("abs", second if operation == "/" else first)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from functools import cached_property, partial, reduce
+from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +17,8 @@ Points = Iterable[Value]
 
 STEPWISE = {*COMPARISONS, "and", "ceil", "floor", "month", "round", "sign", "weekday", "year"}
 _PARTIAL_FUNCTIONS = {"^", "acos", "asin", "log", "log10", "log1p", "log2", "sqrt"}
-_EPSILON = 2.0**-52
+_GROWING = {"*", "^", "cosh", "exp", "expm1", "gamma", "sinh"}
+_EPSILON, _LARGEST = 2.0**-52, 1.79e308
 _MOST_BLUR = 0.1
 _NAMED_IN_A_MESSAGE = 6
 
@@ -77,10 +78,9 @@ class Integrand:
 
     def sizes(self, points: Points) -> Floats:
         """The absolute values, or NaN where overflow or rounding error decides them."""
-        values, jiggled, divisor = self.evaluate(self._with_rounding_errors, points)
+        values, jiggled = self.evaluate(self._with_rounding_errors, points)
         sizes = np.abs(values)
-        overflowed = (sizes == np.inf) | ((sizes == 0) & (divisor == np.inf))
-        return np.where((np.abs(jiggled - values) <= _MOST_BLUR * sizes) & ~overflowed, sizes, np.nan)
+        return np.where((np.abs(jiggled - values) <= _MOST_BLUR * sizes) & (sizes < np.inf), sizes, np.nan)
 
     def contains(self, points: Matrix) -> Mask:
         return ((points.T >= self.low) & (points.T <= self.high)).all(axis=-1).T
@@ -91,20 +91,16 @@ class Integrand:
 
     @cached_property
     def _with_rounding_errors(self) -> Program:
-        """The value, the value when every step errs by a few last digits, and the largest divisor."""
-        tape, jiggled, exact = self.tape, {}, set()
-        for index, step in self.steps.items():
-            again = tape.apply(step.operation, *(jiggled[one] for one in step.arguments)) if step.arguments else index
-            if step.operation in STEPWISE or (step.operation != "input" and exact.issuperset(step.arguments)):
+        """The value, and the value when every step errs by a few last digits and stops short of overflow."""
+        tape, jiggled, exact = self.tape, dict[int, int](), set[int]()
+        for index, (operation, arguments, *_) in self.steps.items():
+            again = tape.apply(operation, *(jiggled[one] for one in arguments)) if arguments else index
+            if operation in STEPWISE or (operation != "input" and exact.issuperset(arguments)):
                 exact.add(index)
-            error = 0 if index in exact else (-1) ** index * (2 + index**2 % 13) * _EPSILON
-            jiggled[index] = tape.apply("*", again, tape.number(1 + error))
-        steps = self.steps.values()
-        divisors = [
-            tape.apply("abs", step.arguments[step.operation == "/"]) for step in steps if step.operation in "/^"
-        ]
-        largest = reduce(partial(tape.apply, "max"), divisors, tape.number(0))
-        return Program(tape, [self.root, jiggled[self.root], largest])
+            else:
+                again = tape.apply("*", again, tape.number(1 + (-1) ** index * (2 + index**2 % 13) * _EPSILON))
+            jiggled[index] = tape.apply("min", again, tape.number(_LARGEST)) if operation in _GROWING else again
+        return Program(tape, [self.root, jiggled[self.root]])
 
     def _require_defined(self, points: Matrix) -> None:
         """Refuse a function outside its domain, unless the point is within rounding of a bound."""

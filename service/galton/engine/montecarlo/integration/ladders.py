@@ -14,7 +14,7 @@ LADDER = 1.1 * _RATIO ** np.arange(-508, 509.0)  # no rung is a round number, at
 
 _SMALLEST_NORMAL = 2.0**-1022
 _WINDOW = 5
-_SETTLED = 1.2
+_SETTLED, _COLLAPSE = 1.2, 1e-4
 _MOST_UNSEEN = 0.1
 _REFINEMENTS, _HEAVY_CELL = 4, 1 / 128
 _EIGHTHS = np.arange(1, 8) / 8
@@ -36,12 +36,14 @@ def mass_beyond(distances: Floats, sizes: Floats, dimensions: int = 1) -> float:
     """
     sharp = steady(sizes)
     distances, sizes = distances[sharp], sizes[sharp]
-    if sizes.any() and sizes[last := np.flatnonzero(sizes)[-1]] < _SMALLEST_NORMAL:  # the zeros are underflow
-        distances, sizes = distances[: last + 1], sizes[: last + 1]
+    if sizes.any() and sizes[last := np.flatnonzero(sizes)[-1]] < _SMALLEST_NORMAL < sizes.max():
+        distances, sizes = distances[: last + 1], sizes[: last + 1]  # the zeros after these are underflow
     masses, window = sizes * distances**dimensions, min(_WINDOW, sizes.size // 2)
     if window < 2 or masses[-1] <= 1e-13 * masses[masses < np.inf].max(initial=0):
         return 0.0
-    if distances[-1] < distances[0] and _is_bounded(sizes[-5:]):
+    if masses[-1] <= _COLLAPSE * masses[-window:].max():
+        return float(masses[-1])
+    if distances[-1] < distances[0] and not grows(sizes):
         return 0.0
     late, early = masses[-window:].mean(), masses[-2 * window : -window].mean()
     fall = np.log(early / late) / (window * math.log(_RATIO))
@@ -49,10 +51,10 @@ def mass_beyond(distances: Floats, sizes: Floats, dimensions: int = 1) -> float:
     return float(late * _RATIO ** (-fall * (window // 2)) / margin) if margin > 0 else math.inf
 
 
-def _is_bounded(sizes: Floats) -> bool:
-    """Whether they have stopped growing, but for a jump."""
-    before, after = sizes[:-1], sizes[1:]
-    return bool((after <= _SETTLED * before).all() or np.sum(np.abs(after - before) <= 1e-3 * before) > 2)
+def grows(sizes: Floats) -> bool:
+    """Whether the sizes still grow at the last rungs, by more than one jump."""
+    before, after = sizes[-5:][:-1], sizes[-5:][1:]
+    return bool((after > _SETTLED * before).any() and np.sum(np.abs(after - before) <= 1e-3 * before) < 3)
 
 
 def unseen_share(beyond: float, seen: float, where: str) -> float:

@@ -10,8 +10,8 @@ import numpy as np
 from galton.engine.errors import Refusal
 from galton.engine.montecarlo.integration.anchors import Axis
 from galton.engine.montecarlo.integration.density import Density, cell_masses
-from galton.engine.montecarlo.integration.ladders import blended, divergence, mass_beyond, refined, unseen_share
-from galton.engine.shapes import Floats, Matrix
+from galton.engine.montecarlo.integration.ladders import blended, divergence, grows, mass_beyond, refined, steady, unseen_share
+from galton.engine.shapes import Floats, Ints, Matrix
 
 _MOST_BLURRED, _TAIL_SHARE = 0.1, 0.1
 _DECADES_ACROSS, _RUNGS_ACROSS = 40, 13
@@ -39,9 +39,12 @@ def profile_along(axis: Axis, bases: Matrix) -> Profile:
     masses = cell_masses(knots, heights[0])
     seen, unseen, has_pole = masses.sum(), 0.0, False
     for foot, rungs, end in axis.approaches(anchors):
-        beyond = mass_beyond(np.abs(rungs - foot), sizes[0, np.searchsorted(knots, rungs)])
-        unseen += unseen_share(beyond, seen, f"as {axis.name} goes to {end:g}")
-        has_pole |= beyond > 0 and end == foot
+        places = np.searchsorted(knots, rungs)
+        if np.isinf(end) and places.size:
+            places = _to_the_edge(places, sizes[0], int(np.sign(end)))
+        on_rungs, distances = sizes[0, places], np.abs(knots[places] - foot)
+        unseen += unseen_share(mass_beyond(distances, on_rungs), seen, f"as {axis.name} goes to {end:g}")
+        has_pole |= end == foot and grows(on_rungs[steady(on_rungs)])
     lost = masses * (blurred[:-1] & blurred[1:])
     if blurred.all() or not lost.sum() <= _MOST_BLURRED * seen < np.inf:
         detail = f"The integrand overflows, or is lost in rounding error, near {axis.name} = {knots[lost.argmax()]:g}."
@@ -66,6 +69,12 @@ def require_finite_on_plane(outer: Axis, inner: Axis, base: Floats, scale: float
             integrals = cell_masses(knots, np.fmax(sizes, 0)).sum(axis=1)
             if mass_beyond(np.abs(rungs - foot), integrals) == np.inf:
                 raise divergence(f"as {outer.name} goes to {end:g}")
+
+
+def _to_the_edge(rungs: Ints, sizes: Floats, direction: int) -> Ints:
+    """The rungs' places, ending on the last knot that is resolved. A quick fall may show only between rungs."""
+    edge = np.arange(sizes.size)[::direction][steady(sizes[::direction])][-1:]
+    return np.append(rungs[(edge - rungs) * direction > 0], edge) if edge.size else rungs
 
 
 def _bridged(sizes: Matrix, axis: Axis) -> Matrix:

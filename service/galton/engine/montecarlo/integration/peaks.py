@@ -16,6 +16,7 @@ _MOST_SWEEPS, _MOST_ZOOMS = 12, 12
 _ZOOM = np.linspace(0, 1, 65)
 _FLAT = 1e-3
 """A difference in the logarithm that does not matter."""
+_SHALLOWEST_VALLEY = 1
 _FAR = 1e290
 _LEAST_SLOPE = _LEAST_CORRELATION = 0.1
 _LONGEST_RIDGE = 1e9
@@ -51,7 +52,8 @@ class Climber:
         for climbs in range(_MOST_PEAKS_OF_A_TERM if len(starts) <= MOST_DIMENSIONS_IN_DETAIL else 1):
             if not waiting.any() and len(found) < _MANY_PEAKS:
                 break
-            chosen = waiting.argmax() if waiting.any() else -climbs  # many peaks may be a ridge: look for more of it
+            # Many peaks may be one curved ridge. To find its far reaches, try low starts too.
+            chosen = np.flatnonzero(waiting)[-(climbs % 2)] if waiting.any() else -climbs
             peak, waiting[chosen] = self._climb(starts[:, chosen]), False
             if np.abs(peak.centre).max() < _FAR and not any(map(peak.is_like, found)):
                 found.append(peak)
@@ -61,7 +63,7 @@ class Climber:
     def _behind_a_valley(self, starts: Matrix, centre: Floats) -> Mask:
         path = self._heights(starts[:, :, None] + (centre[:, None] - starts)[:, :, None] * _ZOOM[::2])
         rim = np.minimum(np.maximum.accumulate(path, axis=1), np.maximum.accumulate(path[:, ::-1], axis=1)[:, ::-1])
-        return (path < rim - 1 - 1e-9 * np.abs(rim)).any(axis=1)
+        return _is_below(path, rim).any(axis=1)
 
     def _heights(self, points: Matrix) -> Floats:
         return np.fmax(self._integrand.evaluate(self._program, points)[0], -np.inf)
@@ -112,10 +114,14 @@ class Climber:
         return np.unique(np.concatenate(steps).clip(least, most))
 
     def _best_along(self, centre: Floats, direction: Floats) -> Floats:
-        """The middle of the highest stretch. A long move must gain something, or ridges would lead far astray."""
+        """The middle of the highest stretch before any valley. A long move must gain, or ridges would lead astray."""
         steps, step, top = self._steps(centre, direction), 0.0, -np.inf
-        for _ in range(_MOST_ZOOMS):
+        for zoom in range(_MOST_ZOOMS):
             heights = self._along(centre, direction, steps) - _FLAT * (np.abs(steps) > _LONG_MOVE)
+            if zoom == 0:
+                here = np.searchsorted(steps, 0)
+                for side in (heights[here:], heights[here::-1]):
+                    side[np.logical_or.accumulate(_is_below(side, np.maximum.accumulate(side)))] = -np.inf
             first = int(heights.argmax())
             last = first + int(np.append(heights[first:] < heights[first], True).argmax()) - 1
             if heights[first] > top:
@@ -130,7 +136,7 @@ class Climber:
         """Where the logarithm has fallen by a half, as a normal's has at one standard deviation."""
         steps = self._steps(centre, direction)
         falls, distances = height - self._along(centre, direction, steps), np.abs(steps)
-        if not (fallen := falls > 0.5).any():
+        if not (fallen := (falls > 0.5) & (falls < np.inf)).any():
             return 0 if height == np.inf else distances.max() if distances.max() < _FAR else 1
         nearest = np.where(fallen, distances, np.inf).argmin()
         width = distances[nearest] / min(np.sqrt(2 * falls[nearest]), 4)
@@ -151,3 +157,8 @@ class Climber:
             return None
         values, vectors = np.linalg.eigh(curvature)
         return frame @ vectors / np.sqrt(np.abs(values).clip(1e-6 * np.abs(values).max()))
+
+
+def _is_below(heights: Floats, rim: Floats) -> Mask:
+    """By enough to be a valley, and by more than rounding."""
+    return heights < rim - _SHALLOWEST_VALLEY - 1e-9 * np.abs(rim)

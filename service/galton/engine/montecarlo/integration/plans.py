@@ -10,9 +10,10 @@ from galton.engine.errors import Refusal
 from galton.engine.estimate import Estimate
 from galton.engine.job import reserve
 from galton.engine.montecarlo.driver import Goal, Outcome
+from galton.engine.montecarlo.integration.blind_spot import BlindSpot
 from galton.engine.montecarlo.integration.channels import Mixture, Product
 from galton.engine.montecarlo.integration.darts import Darts, no_box
-from galton.engine.montecarlo.integration.enclosure import enclose
+from galton.engine.montecarlo.integration.enclosure import enclose, surely_converges
 from galton.engine.montecarlo.integration.integrand import Integrand
 from galton.engine.montecarlo.integration.peaks import MOST_DIMENSIONS_IN_DETAIL
 from galton.engine.montecarlo.integration.riemann import Riemann
@@ -33,8 +34,8 @@ class Plan:
     integrand: Integrand
     method: UsedMethod
     run: Callable[[Goal], Outcome[Estimate]]
-    reference: Sampling | None = None
-    """What to check the method against, where it could miss a peak."""
+    blind_spot: BlindSpot | None = None
+    """What the method may miss, if it is not the one that suits the integrand."""
 
 
 def make_plan(integrand: Integrand, method: Method, seed: int) -> Plan:
@@ -54,8 +55,10 @@ def make_plan(integrand: Integrand, method: Method, seed: int) -> Plan:
         return Plan(integrand, "adaptive", best)
     if method == "hit_or_miss" and found.has_pole:
         raise no_box()
-    plain = Sampling(Mixture(integrand, [found.plain]), unseen=found.unseen)
-    return Plan(integrand, used, _runner(used, plain, best, seed), reference=best)
+    blind_spot = BlindSpot.of(found.plain, found.mixture, seed)
+    mixture, in_doubt = Mixture(integrand, [found.plain]), not surely_converges(integrand)
+    plain = Sampling(mixture, unseen=found.unseen, blind_spot=blind_spot, distrusts_tails=in_doubt)
+    return Plan(integrand, used, _runner(used, plain, best, seed), blind_spot)
 
 
 def _nothing(goal: Goal) -> Outcome[Estimate]:

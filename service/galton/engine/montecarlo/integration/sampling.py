@@ -1,6 +1,7 @@
 """The integral as the mean weight of draws, with an error that allows for what the draws cannot show."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
@@ -9,12 +10,14 @@ import numpy as np
 
 from galton.engine.estimate import Estimate, critical_value
 from galton.engine.montecarlo.driver import Goal, Outcome, accumulate
+from galton.engine.montecarlo.integration.blind_spot import BlindSpot
 from galton.engine.montecarlo.integration.channels import Mixture
 from galton.engine.montecarlo.moments import Moments
 from galton.engine.montecarlo.sobol import balanced_size
 from galton.engine.shapes import Floats
 
 _ROUNDING = 2.0**-50
+_MOST_HIDDEN = 0.2
 _SHORT_RUN, _TAIL_DRAWS = 2**13, 256
 # The tail index of the weights: at 1/2 they have no variance, and at 1 no mean.
 _LONG_TAIL, _HOPELESS_TAIL = 0.35, 0.85
@@ -48,6 +51,9 @@ class Sampling:
     """The share of the absolute integral that no draw can reach."""
     heaviest: float = 0
     """A weight that is known to exist, though no draw may have it."""
+    blind_spot: BlindSpot | None = None
+    distrusts_tails: bool = True
+    """Whether heavy weights may be the only sign of divergence, or of mass that nothing else has measured."""
 
     @property
     def _replicated(self) -> bool:
@@ -78,25 +84,27 @@ class Sampling:
         return Weights(moments, sizes.sum(), np.sort(sizes[first:]))
 
     def _estimate(self, confidence: float, weights: Weights) -> Estimate:
-        moments, integrand, tail = weights.moments, self.mixture.integrand, weights.tail_index
+        moments, factor = weights.moments, self.mixture.integrand.factor
         if not moments.finite:
             return Estimate(math.inf)
-        mean, largest = moments.mean(confidence), max(-moments.low, moments.high)
-        if tail > _HOPELESS_TAIL or self.heaviest > weights.total_size or (largest == 0 and self.span is None):
-            return Estimate(mean.estimate).times(integrand.factor)
-        unseen = self.unseen * weights.total_size / moments.n
-        floors = [_ROUNDING * min(largest, abs(mean.estimate) + moments.sd), unseen, self.heaviest / moments.n]
-        if integrand.has_jumps:  # every replicate may have its point on the same side of a jump
-            floors.append((self.span or largest) / moments.n / 2)
-        if tail > _LONG_TAIL:  # the mass of weights too rare to have been drawn
-            floors.append(
-                np.median(weights.largest) * (weights.largest.size / 2) ** tail * tail / (1 - tail) / moments.n
-            )
-        return widened(mean, max(floors), confidence).times(integrand.factor)
+        mean, error = moments.mean(confidence), max(self._hidden_errors(weights))
+        too_heavy = self.distrusts_tails and weights.tail_index > _HOPELESS_TAIL
+        if too_heavy or (self.span is None and error >= _MOST_HIDDEN * weights.total_size / moments.n):
+            return Estimate(mean.estimate * factor)
+        if mean.std_error < error:
+            reach = critical_value(confidence) * error
+            low, high = min(mean.estimate - reach, mean.conf_low), max(mean.estimate + reach, mean.conf_high)
+            mean = Estimate(mean.estimate, error, low, high)
+        return mean.times(factor)
 
-
-def widened(estimate: Estimate, least_error: float, confidence: float) -> Estimate:
-    if not estimate.std_error < least_error:
-        return estimate
-    value, reach = estimate.estimate, critical_value(confidence) * least_error
-    return Estimate(value, least_error, min(value - reach, estimate.conf_low), max(value + reach, estimate.conf_high))
+    def _hidden_errors(self, weights: Weights) -> Iterator[float]:
+        """Errors that the spread of the draws need not show."""
+        moments, n = weights.moments, weights.moments.n
+        yield _ROUNDING * (abs(moments.average) + moments.sd)
+        yield (self.unseen * weights.total_size + self.heaviest) / n
+        if self.mixture.integrand.has_jumps:  # every replicate may have its point on the same side of one
+            yield (self.span or max(-moments.low, moments.high)) / n / 2
+        if self.blind_spot:
+            yield self.blind_spot.mass(n)
+        elif (tail := weights.tail_index) > _LONG_TAIL:  # the mass of weights too rare to have been drawn
+            yield np.median(weights.largest) * (weights.largest.size / 2) ** tail * tail / (1 - tail) / n

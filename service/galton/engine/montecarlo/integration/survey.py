@@ -11,7 +11,7 @@ from galton.engine.limits import require_at_most
 from galton.engine.montecarlo.integration.anchors import Axis
 from galton.engine.montecarlo.integration.channels import Channel, Mixture, Product
 from galton.engine.montecarlo.integration.density import Density
-from galton.engine.montecarlo.integration.enclosure import enclose
+from galton.engine.montecarlo.integration.enclosure import surely_converges
 from galton.engine.montecarlo.integration.integrand import Integrand
 from galton.engine.montecarlo.integration.lines import profile_along, require_finite_on_plane
 from galton.engine.montecarlo.integration.peaks import MOST_DIMENSIONS_IN_DETAIL, Climber, Peak
@@ -21,7 +21,7 @@ from galton.engine.montecarlo.integration.tuning import Pilot, mixture_of
 from galton.engine.shapes import Floats, Matrix
 from galton.engine.streams import Stream
 
-_STARTS, _LINES = 64, 8
+_STARTS, _FAR_STARTS, _FAR_WIDTH, _LINES = 64, 8, 1e4, 8
 _CHANNELS_OF_A_TERM, _MOST_PEAKS = 6, 500
 _PILOT_DRAWS, _LEARNING_DRAWS = 2**11, 2**14
 _SPLITS_BY_ROUND = (0, 0, 3, 3, 3)
@@ -46,28 +46,25 @@ class Survey:
 
 def survey(integrand: Integrand, seed: int) -> Survey:
     """Refuses an integral that diverges."""
-    stream = Stream(seed, "survey")
-    starts = _broad(integrand, [(0, 1)] * integrand.dimensions).sample(stream, _STARTS)
-    peaks, witnesses = _peaks(integrand, starts)
+    stream, dimensions = Stream(seed, "survey"), integrand.dimensions
+    middles: Sequence[Middle] = [(0, 1)] * dimensions
+    starts = _broad(integrand, middles).sample(stream, _STARTS)
+    integrand.finite(starts)  # refuses a function outside its domain by name, before that looks like overflow
+    if dimensions == 1:
+        return _along_lines(integrand, starts[:, :1], middles, [], stream)
+    far_starts = _broad(integrand, [(0, _FAR_WIDTH)] * dimensions).sample(stream, _FAR_STARTS)
+    peaks, witnesses = _peaks(integrand, np.append(starts, far_starts, axis=1))
     shells = [channel_around(integrand, peak, stream) for peak in peaks]
     radials = [radial for radial, _ in shells if radial]
-    middles = peaks[0].middles if peaks else [(0.0, 1.0)] * integrand.dimensions
-    broad, found = _broad(integrand, middles), None
-    bases = starts[:, : _LINES if integrand.dimensions > 1 else 1]
-    if integrand.dimensions > 1:
-        pilot = Pilot.of(mixture_of(integrand, [broad, *radials]), stream, _PILOT_DRAWS)
-        mixture, efficiency = pilot.tuned()
-        if efficiency > _HIGH_EFFICIENCY and _surely_converges(integrand):
-            found = Survey(mixture, broad)
-        elif pilot.weights.size:
-            bases = pilot.typical_points(stream, _LINES)
-    found = found or _along_lines(integrand, bases, middles, radials, stream)
+    broad = _broad(integrand, middles := peaks[0].middles if peaks else middles)
+    pilot = Pilot.of(mixture_of(integrand, [broad, *radials]), stream, _PILOT_DRAWS)
+    mixture, efficiency = pilot.tuned()
+    if efficiency > _HIGH_EFFICIENCY and not witnesses and surely_converges(integrand):
+        return Survey(mixture, broad)
+    bases = pilot.typical_points(stream, _LINES) if pilot.weights.size else starts[:, :_LINES]
+    found = _along_lines(integrand, bases, middles, radials, stream)
     heaviest = np.abs(found.mixture.weights(np.array(witnesses).T)).max() if witnesses else 0
     return replace(found, unseen=found.unseen + sum(share for _, share in shells), heaviest=heaviest)
-
-
-def _surely_converges(integrand: Integrand) -> bool:
-    return integrand.is_bounded and all(map(math.isfinite, enclose(integrand, gentle=False)))
 
 
 def _along_lines(
@@ -79,7 +76,10 @@ def _along_lines(
     broad = _broad(integrand, middles)
     fitted = [profile.density or other for profile, other in zip(profiles, broad.densities, strict=True)]
     channels = [broad, Product(integrand, fitted), *radials]
-    mixture, efficiency = Pilot.of(mixture_of(integrand, channels), stream, 2 * _PILOT_DRAWS).tuned()
+    if len(axes) == 1:  # the one line was the whole integrand
+        mixture, efficiency = Mixture(integrand, channels[1:]), 1.0
+    else:
+        mixture, efficiency = Pilot.of(mixture_of(integrand, channels), stream, 2 * _PILOT_DRAWS).tuned()
     if efficiency < _GOOD_EFFICIENCY and 1 < len(axes) <= MOST_DIMENSIONS_IN_DETAIL:
         for outer, inner in islice(permutations(axes, 2), _MOST_PLANES):
             require_finite_on_plane(outer, inner, bases[:, 0], sum(map(abs, middles[outer.index])))
@@ -96,11 +96,10 @@ def _peaks(integrand: Integrand, starts: Matrix) -> tuple[list[Peak], list[Float
     """The peaks that get a channel, and the places of some others if a term has many, as on a curved ridge."""
     peaks, witnesses = list[Peak](), list[Floats]()
     for term in terms_of(integrand):
-        if integrand.dimensions > 1 or term.value != integrand.root:  # a line's own search finds a lone term's peaks
-            found = Climber(integrand, term).peaks(starts)
-            peaks += found[:_CHANNELS_OF_A_TERM]
-            witnesses += [peak.centre for peak in found[_CHANNELS_OF_A_TERM:] if not peak.is_pole]
-            require_at_most(len(peaks), _MOST_PEAKS, "peaks", "#/integrand")
+        found = Climber(integrand, term).peaks(starts)
+        peaks += found[:_CHANNELS_OF_A_TERM]
+        witnesses += [peak.centre for peak in found[_CHANNELS_OF_A_TERM:] if not peak.is_pole]
+        require_at_most(len(peaks), _MOST_PEAKS, "peaks", "#/integrand")
     return peaks, witnesses
 
 
