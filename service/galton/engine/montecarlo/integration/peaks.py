@@ -11,7 +11,7 @@ from galton.engine.montecarlo.integration.terms import Term
 from galton.engine.shapes import Floats, Mask, Matrix
 
 MOST_DIMENSIONS_IN_DETAIL = 32
-_MANY_PEAKS, _MOST_PEAKS_OF_A_TERM = 3, 10
+_MANY_PEAKS, _MOST_PEAKS_OF_A_TERM, _FAR_CLIMBS = 3, 10, 2
 _MOST_SWEEPS, _MOST_ZOOMS = 12, 12
 _ZOOM = np.linspace(0, 1, 65)
 _FLAT = 1e-3
@@ -52,8 +52,9 @@ class Climber:
         for climbs in range(_MOST_PEAKS_OF_A_TERM if len(starts) <= MOST_DIMENSIONS_IN_DETAIL else 1):
             if not waiting.any() and len(found) < _MANY_PEAKS:
                 break
-            # Many peaks may be one curved ridge. To find its far reaches, try low starts too.
-            chosen = np.flatnonzero(waiting)[-(climbs % 2)] if waiting.any() else -climbs
+            # Many peaks may be one curved ridge. The last climbs look for its far reaches, from the lowest starts.
+            left = _MOST_PEAKS_OF_A_TERM - climbs
+            chosen = waiting.argmax() if waiting.any() and left > _FAR_CLIMBS else -left
             peak, waiting[chosen] = self._climb(starts[:, chosen]), False
             if np.abs(peak.centre).max() < _FAR and not any(map(peak.is_like, found)):
                 found.append(peak)
