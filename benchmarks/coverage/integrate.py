@@ -15,13 +15,21 @@ from galton.engine.shapes import Range
 
 UNIT, LINE = Range(low=0, high=1), Range()
 PROBLEMS = {
-    "Smooth": ("cos(a + 2*b + 3*c)", dict.fromkeys("abc", UNIT), math.cos(3) * math.prod(math.sin(k) / k for k in (0.5, 1, 1.5))),
+    "Smooth": (
+        "cos(a + 2*b + 3*c)",
+        dict.fromkeys("abc", UNIT),
+        math.cos(3) * math.prod(math.sin(k) / k for k in (0.5, 1, 1.5)),
+    ),
     "Skewed": ("exp(4*x + 4*y)", dict.fromkeys("xy", UNIT), (math.expm1(4) / 4) ** 2),
     "Discrete": ("x^2 + y^2 < 1", dict.fromkeys("xy", UNIT), math.pi / 4),
     "Rare region": ("x + y + z < 0.2", dict.fromkeys("xyz", UNIT), 0.2**3 / 6),
     "Infinite range": ("x^2*exp(-x^2 - y^2)", dict.fromkeys("xy", LINE), math.pi / 2),
     "Narrow peak": ("exp(-(x - 730)^2/0.5)", {"x": Range(low=0, high=1e4)}, math.sqrt(math.pi / 2)),
-    "Peak on a background": ("1 + 1e9*exp(-1e6*((x-.3)^2 + (y-.4)^2 + (z-.6)^2))", dict.fromkeys("xyz", UNIT), 1 + math.pi**1.5),
+    "Peak on a background": (
+        "1 + 1e9*exp(-1e6*((x-.3)^2 + (y-.4)^2 + (z-.6)^2))",
+        dict.fromkeys("xyz", UNIT),
+        1 + math.pi**1.5,
+    ),
     "Pole at an end": ("1/sqrt(x)", {"x": UNIT}, 2),
     "Pole at a corner": ("1/(x + y)", dict.fromkeys("xy", UNIT), math.log(4)),
     "Pole on a diagonal": ("1/sqrt(abs(x - y))", dict.fromkeys("xy", UNIT), 8 / 3),

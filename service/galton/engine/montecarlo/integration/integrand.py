@@ -83,7 +83,7 @@ class Integrand:
         return np.where((np.abs(jiggled - values) <= _MOST_BLUR * sizes) & (sizes < np.inf), sizes, np.nan)
 
     def contains(self, points: Matrix) -> Mask:
-        return ((points.T >= self.low) & (points.T <= self.high)).all(axis=-1).T
+        return ((self.low <= points.T) & (self.high >= points.T)).all(axis=-1).T
 
     def place(self, point: Iterable[float]) -> str:
         named = [f"{name} = {value:.6g}" for name, value in zip(self.names, point, strict=True)]

@@ -10,7 +10,15 @@ import numpy as np
 from galton.engine.errors import Refusal
 from galton.engine.montecarlo.integration.anchors import Axis
 from galton.engine.montecarlo.integration.density import Density, cell_masses
-from galton.engine.montecarlo.integration.ladders import blended, divergence, grows, mass_beyond, refined, steady, unseen_share
+from galton.engine.montecarlo.integration.ladders import (
+    blended,
+    divergence,
+    grows,
+    mass_beyond,
+    refined,
+    steady,
+    unseen_share,
+)
 from galton.engine.shapes import Floats, Ints, Matrix
 
 _MOST_BLURRED, _TAIL_SHARE = 0.1, 0.1

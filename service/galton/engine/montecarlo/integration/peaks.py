@@ -11,7 +11,7 @@ from galton.engine.montecarlo.integration.terms import Term
 from galton.engine.shapes import Floats, Mask, Matrix
 
 MOST_DIMENSIONS_IN_DETAIL = 32
-_MANY_PEAKS, _MOST_PEAKS_OF_A_TERM, _FAR_CLIMBS = 3, 10, 2
+_MOST_PEAKS_OF_A_TERM, _FAR_CLIMBS = 10, 2
 _MOST_SWEEPS, _MOST_ZOOMS = 12, 12
 _ZOOM = np.linspace(0, 1, 65)
 _FLAT = 1e-3
@@ -50,9 +50,9 @@ class Climber:
         starts, found = starts[:, np.argsort(-self._heights(starts), kind="stable")], list[Peak]()
         waiting = np.ones(starts.shape[1], bool)
         for climbs in range(_MOST_PEAKS_OF_A_TERM if len(starts) <= MOST_DIMENSIONS_IN_DETAIL else 1):
-            if not waiting.any() and len(found) < _MANY_PEAKS:
+            if not waiting.any() and len(found) < 2:
                 break
-            # Many peaks may be one curved ridge. The last climbs look for its far reaches, from the lowest starts.
+            # Several peaks may be one curved ridge. The last climbs look for its far reaches, from the lowest starts.
             left = _MOST_PEAKS_OF_A_TERM - climbs
             chosen = waiting.argmax() if waiting.any() and left > _FAR_CLIMBS else -left
             peak, waiting[chosen] = self._climb(starts[:, chosen]), False
@@ -128,7 +128,7 @@ class Climber:
             if heights[first] > top:
                 step, top = steps[first] / 2 + steps[last] / 2, heights[first]
             left, right = max(first - 1, 0), min(last + 1, steps.size - 1)
-            if last - first > 1 or not _FLAT < heights[first] - min(heights[left], heights[right]) or top == np.inf:
+            if last - first > 1 or not heights[first] - min(heights[left], heights[right]) > _FLAT or top == np.inf:
                 break
             steps = steps[left] + (steps[right] - steps[left]) * _ZOOM
         return (centre + step * direction).clip(self._integrand.low, self._integrand.high)
