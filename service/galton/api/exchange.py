@@ -1,6 +1,7 @@
 """One request from its first byte to its last: read, validate, admit, run and reply."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -22,11 +23,12 @@ from galton.api.serving.capacity import SHORT_SECONDS, Capacity, Place
 from galton.api.serving.keys import require_key
 from galton.api.serving.memory import Claim
 from galton.api.serving.observing import note_fault
-from galton.engine.errors import Cancelled, Refusal
+from galton.engine.errors import Cancelled, Outgrown, Refusal
 from galton.engine.job import Job
 
 T = TypeVar("T")
 
+_LONGEST_INLINE_SECONDS = 0.005
 _LARGEST_INLINE_BODY = 48 * 1024
 _TICK_SECONDS = 0.05
 
@@ -68,8 +70,8 @@ class Exchange:
 
         is_small = body.file is None and len(body.request) <= _LARGEST_INLINE_BODY
         request = self.job.perform(self._decode, body) if is_small else None
-        if request and representation.format is JSON and operation.is_quick(request):
-            await self._reply(representation, *self.job.perform(self._compute, request, representation))
+        if request and (computed := self._compute_if_quick(request, representation)):
+            await self._reply(representation, *computed)
             return
 
         await self.place.enter(patience=self.job.seconds_left / 2)
@@ -87,6 +89,19 @@ class Exchange:
     def _compute(self, request: Request, representation: Representation) -> tuple[list[Piece], list[Header]]:
         result = self.operation.answer(request.for_plot(representation.options.plot))
         return representation.write(result, vars(request).get("confidence", 0.95)), representation.headers(result)
+
+    def _compute_if_quick(
+        self, request: Request, representation: Representation
+    ) -> tuple[list[Piece], list[Header]] | None:
+        if representation.format is not JSON or not self.operation.is_quick(request):
+            return None
+        self.job.quick_until = time.monotonic() + _LONGEST_INLINE_SECONDS
+        try:
+            return self.job.perform(self._compute, request, representation)
+        except Outgrown:
+            return None
+        finally:
+            self.job.quick_until = math.inf
 
     async def _reply(self, representation: Representation, pieces: list[Piece], headers: list[Header]) -> None:
         headers.append((b"server-timing", b"total;dur=%.3f" % (1000 * (time.monotonic() - self.job.arrived))))

@@ -72,7 +72,10 @@ Seed = Annotated[
 
 class Request(Record):
     def is_quick(self) -> bool:
-        """Whether the answer is sure to take under a millisecond or so, and may be made on the event loop."""
+        """Whether the answer should take a millisecond or so, and may be made on the event loop.
+
+        If it takes much longer, its next `checkpoint` moves it to a thread, where it begins again.
+        """
         return False
 
     def for_plot(self, plot: str | None) -> Self:

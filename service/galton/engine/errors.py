@@ -1,4 +1,4 @@
-"""The two ways in which work ends without an answer."""
+"""The ways in which work ends without an answer."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -45,6 +45,10 @@ class Refusal(Exception):
 
 class Cancelled(Exception):
     """Nobody is waiting for the answer any more."""
+
+
+class Outgrown(Exception):
+    """Work that began as quick has taken too long, and is to be done again in a thread."""
 
 
 def pointer_to(*path: str | int) -> str:

@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from galton.engine.errors import Cancelled, Refusal
+from galton.engine.errors import Cancelled, Outgrown, Refusal
 from galton.engine.estimate import Estimate
 from galton.engine.results import Described
 
@@ -52,6 +52,8 @@ class Job:
     cancelled: bool = False
     bytes_in_use: int = 0
     bytes_claimed: int = 0
+    quick_until: float = math.inf
+    """When work on the event loop must leave it."""
 
     @property
     def seconds_left(self) -> float:
@@ -60,6 +62,8 @@ class Job:
     def check(self) -> None:
         if self.cancelled:
             raise Cancelled
+        if time.monotonic() > self.quick_until:
+            raise Outgrown
         if self.seconds_left < 0:
             raise Refusal(
                 f"The work did not finish within the time limit of {self.time_limit:g} s. "

@@ -16,6 +16,7 @@ from galton.engine.shapes import Range
 
 router = APIRouter(prefix="/regression", tags=["regression"])
 
+_QUICK_FORMULA = 200
 EXAMPLE = {
     "data": {"conc": [0.5, 1, 2, 4, 8, 16], "rate": [1.9, 3.4, 4.9, 6.8, 7.9, 8.9]},
     "formula": "rate ~ Vmax*conc/(Km + conc)",
@@ -57,6 +58,11 @@ class NonlinearRequest(WeightedFitRequest):
         if self.loss != "squared" and (self.intervals == "profile" or self.solver != "auto"):
             raise ValueError("profile intervals and gradient descent are for least squares: leave out `loss`, or them")
         return self
+
+    def is_quick(self) -> bool:
+        """A good start needs no search."""
+        is_plain = self.solver == "auto" and self.intervals == "wald" and len(self.formula or "") < _QUICK_FORMULA
+        return bool(self.start) and is_plain and self.is_small_and_direct()
 
     @property
     def options(self) -> Options:

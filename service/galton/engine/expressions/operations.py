@@ -1,5 +1,6 @@
 """What each step of an expression computes. NaN passes through all of them, so no decision hides one."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -33,7 +34,8 @@ def _choose(condition: Value, a: Value, b: Value) -> Value:
 def _times_or_zero(a: Value, b: Value) -> Value:
     """A product in which zero beats infinity and NaN: the chain rule at a zero dose, and `and`."""
     product = np.multiply(a, b)
-    return np.where((a == 0) | (b == 0), 0.0, product) if np.isnan(product).any() else product
+    has_nan = math.isnan(np.vdot(product, product))  # the quickest test, for few values above all
+    return np.where((a == 0) | (b == 0), 0.0, product) if has_nan else product
 
 
 def _round(x: Value) -> Value:

@@ -84,8 +84,8 @@ class Trial(NamedTuple):
     rss: float
 
 
-def _design(origin, random):
-    n, span, start = int(random.choice([60, 100, 200])), 10 ** random.uniform(-9, 9), 0.0
+def _design(origin, random, n):
+    n, span, start = n or int(random.choice([60, 100, 200])), 10 ** random.uniform(-9, 9), 0.0
     shares = np.linspace(0, 1, n) if random.random() < 0.5 else np.sort(random.random(n))
     if origin == "doses":
         shares = np.append(0, 10 ** (4 * shares[1:] - 4))
@@ -96,11 +96,11 @@ def _design(origin, random):
     return start + span * shares, start, span
 
 
-def draw_trial(kind, seed):
+def draw_trial(kind, seed, n=None):
     """`None` if the noise leaves no minimum near the truth."""
     origin, text, recipe = KINDS[kind]
     random = np.random.default_rng([seed, zlib.crc32(kind.encode())])
-    x, start, span = _design(origin, random)
+    x, start, span = _design(origin, random, n)
     units = {"X": span, "O": start, "N": x.size, "Y": 10 ** random.uniform(-12, 12), "Z": 10 ** random.uniform(-6, 6)}
     text, data = text.replace("X", repr(span)), {"x": x, "z": units["Z"] * random.random(x.size)}
     truth = eval(f"dict({recipe})", FUNCTIONS | units | {"U": random.uniform})

@@ -6,18 +6,12 @@ from galton.engine.regression.inversion.outline import Outline
 from galton.engine.roots import find_root
 from galton.engine.shapes import Floats, Ints, Matrix
 
-_NEAR_OVERFLOW = 1e100
-
 
 def uncertainty(outline: Outline, roots: Floats, targets: Floats, confidence: float, replicates: int | None) -> Matrix:
     """Rows of the standard error, by the delta method, and of each end. An end that is never reached is infinite."""
     section, x = outline.section, outline.x
-    low, high = section.band(np.concatenate([x, roots]), confidence, replicates)
-    widths, (low, high) = (high - low)[x.size :], (low[: x.size], high[: x.size])
-    # An interval stops where the curve's domain does, but not where doubles do.
-    is_undefined = np.isnan(outline.y)
-    is_tame = np.fmax(np.abs(low), np.abs(high)) < _NEAR_OVERFLOW * np.nanmin(np.abs(outline.y) + np.abs(targets).max())
-    is_wall = is_undefined & (np.roll(is_tame, 1) | np.roll(is_tame, -1))
+    bands = section.band(np.concatenate([x, roots]), confidence, replicates)
+    (low, high), errors, is_wall = bands[:2, : x.size], bands[2, x.size :], outline.walls
     floors, ceilings = np.where(is_wall, np.inf, np.fmax(low, -np.inf)), np.fmin(high, np.inf)
 
     above = _first_outside(floors, ceilings, np.searchsorted(x, roots, "right"), targets)
@@ -31,15 +25,14 @@ def uncertainty(outline: Outline, roots: Floats, targets: Floats, confidence: fl
     is_under = wanted < floors[outer[crossed]]
 
     def excess(at: Floats) -> Floats:
-        low, high = section.band(at, confidence, replicates)
+        low, high, _ = section.band(at, confidence, replicates)
         return np.where(is_under, low - wanted, wanted - high)
 
     # Only rounding in an exact fit, or a gap in the band, leaves no change of sign.
     found = find_root(excess, inner[crossed], beyond)
     ends[crossed] = np.where(np.isnan(found), inner[crossed], found)
     ends[np.abs(ends) < 1e-250 * np.abs(np.tile(roots, 2))] = 0
-    errors = widths / (2 * section.model.critical_value(confidence)) / np.abs(outline.slopes(roots))
-    return np.where(np.isnan(widths), np.nan, [errors, *ends.reshape(2, -1)])
+    return np.where(np.isnan(errors), np.nan, [errors / np.abs(outline.slopes(roots)), *ends.reshape(2, -1)])
 
 
 def _first_outside(floors: Floats, ceilings: Floats, starts: Ints, targets: Floats) -> Ints:

@@ -1,6 +1,7 @@
 """A curve as nodes between which it is monotone, so that each root has a bracket of its own."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,9 +14,10 @@ from galton.engine.shapes import Floats, Ints, Mask
 _NODES = (2**11, 2**14, 2**17, 2**20)
 _NODES_FOR_A_TURN = 32
 _ROUNDING = 16 * np.finfo(float).eps
+_POLE = 1e3
 _ZOOM, _ZOOMS = np.linspace(0, 1, 65), 9
 # In ranges of the data: closely spaced where an extrapolation may mean something, and then ever wider.
-_OUTWARD = np.concatenate([np.geomspace(1e-4, 100, 400), np.geomspace(110, 1e18, 100)])
+_OUTWARD = np.concatenate([np.geomspace(1e-4, 100, 400), np.geomspace(110, 1e18, 100), np.geomspace(1e19, 1e300, 30)])
 _TO_ZERO = np.concatenate([np.geomspace(1, 1e-12, 300), np.geomspace(1e-13, 1e-300, 40)])
 
 
@@ -27,6 +29,23 @@ class Outline:
     """NaN where the curve is undefined."""
     turns: Floats
     """Where it turns back."""
+    poles: Floats
+    """The turns at which it grows without bound."""
+
+    @cached_property
+    def walls(self) -> Mask:
+        """The first undefined nodes past the ends of the curve's domain. Where doubles give out is no such end."""
+        is_undefined, (low, high) = np.isnan(self.y), self.section.variable.ends
+        walls = is_undefined & ~(np.roll(is_undefined, 1) & np.roll(is_undefined, -1))
+        is_far = ((self.x < low) | (self.x > high)) & (np.abs(self.x) > 1e-200 * max(-low, high))
+        for node in np.flatnonzero(walls & is_far):
+            walls[node] = not self.section.overflows(self.x[node])
+        return walls
+
+    def branch(self) -> tuple[float, float]:
+        """The ends of the unbroken stretch of the curve that the data lie on."""
+        breaks, (low, high) = np.append(self.poles, self.x[np.isnan(self.y)]), self.section.variable.ends
+        return breaks[breaks <= low].max(initial=-np.inf), breaks[breaks >= high].min(initial=np.inf)
 
     def roots(self, targets: Floats, low: float, high: float) -> tuple[Ints, Floats]:
         """Every root from `low` to `high`, which are nodes, and the index of its target. Sorted by both."""
@@ -86,7 +105,7 @@ def outline_of(section: Section, low: float, high: float, marks: tuple[float, ..
         x = np.unique(np.concatenate([marks, *(_nodes(section, *ends, count) for ends in ranges)]))
         x = x[np.isfinite(x)]
         y = section.values(x)
-        before, after, signs = _turning(y)
+        before, after, _ = _turning(y)
         if max(np.count_nonzero((x[before] >= a) & (x[after] <= b)) for a, b in ranges) * _NODES_FOR_A_TURN < count:
             break
     else:
@@ -97,11 +116,29 @@ def outline_of(section: Section, low: float, high: float, marks: tuple[float, ..
             f"The Model has no curve along {quoted(section.variable.name)}: it is a category, or undefined `at` this."
         )
         raise Refusal(detail, pointer="#/variable")
-    turns = _extremes(section, x[before], x[after], signs)
-    if (added := np.concatenate([turns, _edges(section, x, np.isnan(y))])).size:
-        x, places = np.unique(np.concatenate([x, added]), return_index=True)
-        y = np.concatenate([y, section.values(added)])[places]
-    return Outline(section, x, y, turns)
+    for _round in range(2):
+        x, y = _with_nodes(section, x, y, _in_lulls(x, y))
+    before, after, signs = _turning(y)
+    turns, flanks = _extremes(section, x[before], x[after], signs), np.maximum(np.abs(y[before]), np.abs(y[after]))
+    x, y = _with_nodes(section, x, y, np.concatenate([turns, _edges(section, x, np.isnan(y))]))
+    heights = np.abs(y[np.searchsorted(x, turns)])
+    return Outline(section, x, y, turns, turns[heights > _POLE * flanks])
+
+
+def _with_nodes(section: Section, x: Floats, y: Floats, added: Floats) -> tuple[Floats, Floats]:
+    if not added.size:
+        return x, y
+    x, places = np.unique(np.concatenate([x, added]), return_index=True)
+    return x, np.concatenate([y, section.values(added)])[places]
+
+
+def _in_lulls(x: Floats, y: Floats) -> Floats:
+    """More nodes where the slope dips towards 0 and recovers, since two turns may hide there."""
+    rises = np.diff(y)
+    slopes = np.where(np.abs(rises) > _ROUNDING * np.abs(y[1:]), rises / np.diff(x), np.nan)
+    earlier, middle, later = slopes[:-4], slopes[2:-2], slopes[4:]
+    cells = 2 + np.flatnonzero((earlier / middle > 3) & (later / middle > 3))
+    return (x[cells - 1, None] + (x[cells + 2] - x[cells - 1])[:, None] * _ZOOM[1:-1]).ravel()
 
 
 def _nodes(section: Section, low: float, high: float, count: int) -> Floats:

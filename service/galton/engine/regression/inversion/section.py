@@ -35,13 +35,24 @@ class Section:
         return np.where(np.isfinite(values), values, np.nan)
 
     def band(self, x: Floats, confidence: float, replicates: int | None) -> Matrix:
-        """The low and high ends for the mean of so many new observations, or for the mean itself."""
+        """The low end, high end and standard error of the mean of so many new observations, or of the curve."""
 
         def block(rows: slice) -> Matrix:
             bands = self.model.bands(self.table(x[rows]), confidence, replicates or 1)
-            return bands[2:4] if replicates is None else bands[4:6]
+            if replicates is None:
+                return bands[[2, 3, 1]]
+            return np.array([*bands[4:], (bands[5] - bands[4]) / (2 * self.model.critical_value(confidence))])
 
-        return np.hstack([np.empty((2, 0)), *run(block, self._blocks(x.size))])
+        return np.hstack([np.empty((3, 0)), *run(block, self._blocks(x.size))])
+
+    def overflows(self, x: float) -> bool:
+        """Whether a step of the curve leaves the range of doubles here."""
+        try:
+            with np.errstate(over="raise", under="raise"):
+                self.values(np.array([x]))
+        except FloatingPointError:
+            return True
+        return False
 
     def _blocks(self, n: int) -> list[slice]:
         return slices(n, min(block_rows(len(self.model.terms)), 2**14))

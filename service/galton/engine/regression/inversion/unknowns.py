@@ -9,6 +9,7 @@ import numpy as np
 
 from galton.engine.estimate import Estimate
 from galton.engine.job import checkpoint, reserve
+from galton.engine.regression.glm.model import GlmModel
 from galton.engine.regression.inversion.intervals import uncertainty
 from galton.engine.regression.inversion.outline import Outline, outline_of
 from galton.engine.regression.inversion.section import Section
@@ -56,7 +57,7 @@ def invert(
     outline, owners, roots = _roots(section, targets, search)
     reserve(1000 * (roots.size + targets.size), "the roots")
     spreads = np.empty((3, roots.size))
-    groups = np.zeros(roots.size, int) if target == "mean" else counts[owners]
+    groups = (0 * counts if target == "mean" else _observations(section, counts))[owners]
     for count in np.unique(groups).tolist():
         chosen = groups == count
         spreads[:, chosen] = uncertainty(outline, roots[chosen], targets[owners[chosen]], confidence, count or None)
@@ -77,6 +78,22 @@ def invert(
     return Inversion(variable=section.variable.name, results=results, section=section)
 
 
+def _observations(section: Section, counts: Ints) -> Ints:
+    """How many observations each reading is the mean of. 0 stands for the curve's own value."""
+    model = section.model
+    if (
+        not isinstance(model, GlmModel)
+        or model.family != "binomial"
+        or (model.trials and section.at.find(model.trials))
+    ):
+        return counts
+    observations = np.where((counts > 1) & (model.trials is None), counts, 0)
+    if not observations.all():
+        message = "A share of an unknown number of trials is taken as a probability, as with `target` mean."
+        warn("method_changed", message, "#/target")
+    return observations
+
+
 def _roots(section: Section, targets: Floats, search: Range) -> tuple[Outline, Ints, Floats]:
     """All roots in a search range with two ends, or else in the data's. Failing those, the nearest that is allowed."""
     least, most = search.ends
@@ -86,7 +103,8 @@ def _roots(section: Section, targets: Floats, search: Range) -> tuple[Outline, I
     owners, roots = outline.roots(targets, low, high)
     if is_closed or not (lacking := np.setdiff1d(np.arange(targets.size), owners)).size:
         return outline, owners, roots
-    far_owners, far_roots = outline.roots(targets[lacking], least, most)
+    # Past a pole a curve means nothing, as with a reading above a saturation curve's top, unless it is asked for.
+    far_owners, far_roots = outline.roots(targets[lacking], *(outline.branch() if search == Range() else search.ends))
     order = np.lexsort((np.maximum(low - far_roots, far_roots - high), far_owners))
     nearest = order[np.unique(far_owners[order], return_index=True)[1]]
     owners, roots = np.concatenate([owners, lacking[far_owners[nearest]]]), np.concatenate([roots, far_roots[nearest]])
@@ -100,11 +118,11 @@ def _explain(section: Section, spreads: Matrix, extrapolated: int) -> None:
         warn("extrapolation", f"{extrapolated:,} of the readings have a root outside the range of the data.", "#/y")
     if np.isinf(ends).any():
         message = "Some intervals have no end: on that side the band never leaves the reading."
-        warn("unbounded", f"{message} For a probability or a mean, use `target` mean.", "#/y", _OF_UNCERTAINTY[1:])
+        warn("unbounded", message, "#/y", _OF_UNCERTAINTY[1:])
     if section.model.covariance_root is None:
         warn("undefined", "The fit has no standard errors, so there are no intervals.", None, _OF_UNCERTAINTY)
     elif np.isnan(ends).any():
-        message = "The scatter of a reading is unknown at some roots. Give the columns that it needs in `at`"
-        warn("undefined", f"{message} (weights or trials), or use `target` mean.", "#/target", _OF_UNCERTAINTY)
+        message = "The scatter of a reading is unknown at some roots. Give the columns of the weights in `at`"
+        warn("undefined", f"{message}, or use `target` mean.", "#/target", _OF_UNCERTAINTY)
     elif not np.isfinite(errors).all():
         warn("undefined", "A root where the curve is level or ends has no standard error.", "#/y", ("std_error",))

@@ -21,26 +21,39 @@ _INSIGNIFICANT, _REVERSIBLE = 8, 25
 
 
 def best_minimum(problem: Problem, preference: Preference, most_iterations: int | None = None) -> Verdict:
-    most, start = most_iterations or ITERATIONS, preference.start
-    from_start = best = _from_start(problem, start, most)
-    if best and most_iterations and best.position.iterations >= most and best.flaw:
-        return best
-    if not (best and _is_convincing(best)):
-        for rows in _ROWS_SEARCHED:
-            known = best
-            best = _best_of(problem, known, *search(problem, rows, start, known and known.position.point), rows, most)
-            if rows >= problem.n or (best is known and not best.flaw) or _is_convincing(best):
-                break
-    assert best is not None
-    if from_start and best is not from_start and not from_start.flaw:
-        message = "`start` led to a local minimum, and a search found this better one. Use `bounds` to stay near it."
-        warn("method_changed", message, "#/start")
-    if best.flaw or (
-        best is from_start and not (problem.equation.waves or preference.departures(problem, best.position.point))
-    ):
-        return best
-    position = natural(best.position, preference)
-    return best if position is best.position else Verdict(position)
+    most = most_iterations or ITERATIONS
+    local = _from_start(problem, preference.start, most)
+    if local and local.flaw and local.position.iterations == most_iterations:
+        return local
+    if local and _is_convincing(local):
+        best = local
+        if not (problem.equation.waves or preference.departures(problem, local.position.point)):
+            return local
+    else:
+        best = _chosen(local, _searched(problem, local, preference.start, most))
+    return best if best.flaw else Verdict(natural(best.position, preference))
+
+
+def _searched(problem: Problem, known: Verdict | None, start: Floats, most: int) -> Verdict:
+    """A larger sample is searched only if the first leaves doubt."""
+    for rows in _ROWS_SEARCHED:
+        best = _best_of(problem, known, *search(problem, rows, start, known and known.position.point), rows, most)
+        if rows >= problem.n or (not best.flaw and (best is known or leaves_only_noise(best.position))):
+            break
+        known = best
+    return best
+
+
+def _chosen(local: Verdict | None, found: Verdict) -> Verdict:
+    if local is None or local.flaw or found is local:
+        return found
+    if found.flaw:
+        message = "This is the minimum nearest to `start`. The curve fits better still where its parameters run off"
+        warn("approximate", f"{message} without end, so it may not suit the data.", "#/start")
+        return local
+    message = "`start` led to a local minimum, and a search found this better one. Use `bounds` to stay near it."
+    warn("method_changed", message, "#/start")
+    return found
 
 
 def _from_start(problem: Problem, start: Floats, most: int) -> Verdict | None:

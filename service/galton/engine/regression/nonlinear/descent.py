@@ -15,7 +15,7 @@ ITERATIONS = 500
 _EPSILON = np.finfo(float).eps
 # Shares of the loss that a further step may still promise.
 _FINISHED, _CONVERGED = 1e-20, 1e-10
-_STUCK = 1e9
+_FIRST_DAMPING, _STUCK = 1e-2, 1e9
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,11 @@ class Position:
         return 2 * _EPSILON * (self.problem.size + float(self.slopes @ np.abs(self.point)))
 
     @property
+    def thresholds(self) -> list[int]:
+        """The parameters that only say where the curve jumps, and so have no slope."""
+        return [position for position in sorted(self.problem.equation.jumping) if self.slopes[position] == 0]
+
+    @property
     def blur(self) -> float:
         """Losses that differ by less than this are the same."""
         return 1e-9 * self.loss + self.rounding * (math.sqrt(self.loss) + 4 * self.rounding)
@@ -64,19 +69,27 @@ def linearise(problem: Problem, point: Floats, iterations: int = 1) -> Position:
     return Position(problem, point, triangles[0], step[0], loss if loss >= 0 else math.inf, promise, iterations)
 
 
-def polish(here: Position, most: int = ITERATIONS) -> Position:
-    """Gauss-Newton steps while they help. Near a minimum the loss is too flat to tell, but the steps shrink."""
-    problem, length = here.problem, 1.0
-    while here.iterations < most and here.promise > _FINISHED * here.loss and length > 0.2:
+def polish(here: Position, most: int) -> Position:
+    """Gauss-Newton steps while they help, damped after one that failed."""
+    problem, failures, damping = here.problem, 0, 0.0
+    while here.iterations < most and here.promise > _FINISHED * here.loss and failures < 4:
         checkpoint()
-        there = linearise(problem, _moved(problem, here.point, length * here.step), here.iterations + 1)
+        there = linearise(problem, _moved(problem, here.point, _damped_step(here, damping)), here.iterations + 1)
+        # Near a minimum the loss is too flat to tell a good step, but the steps shrink.
         if there.loss < here.loss * (1 - 1e-9) or (there.promise < here.promise and there.loss < here.loss + here.blur):
-            here = there
+            here, failures, damping = there, 0, damping / 10 if damping > _FIRST_DAMPING else 0
         elif here.promise <= here.rounding**2:
             break
         else:
-            length /= 2
+            failures, damping = failures + 1, max(10 * damping, _FIRST_DAMPING)
     return here
+
+
+def _damped_step(here: Position, damping: float) -> Floats:
+    if not damping:
+        return here.step
+    points, scales = here.point[None], math.sqrt(damping) * here.slopes[None]
+    return steps_from(here.triangle[None], here.problem.low - points, here.problem.high - points, scales).steps[0]
 
 
 def _moved(problem: Problem, points: Matrix, steps: Matrix) -> Matrix:
@@ -95,7 +108,7 @@ class Descent:
         self._order = self._separation.solved + self._separation.searched
         self.points, self._triangles, self.losses = self._evaluated(points)
         self.iterations = np.zeros(len(points), int)
-        self.damping = np.full(len(points), 1e-2)
+        self.damping = np.full(len(points), _FIRST_DAMPING)
         self._scales = np.zeros(points.shape)
         self._active = np.flatnonzero(np.isfinite(self.losses))
 
@@ -120,7 +133,7 @@ class Descent:
         found = steps_from(triangles, low, high, np.sqrt(damping)[:, None] * scales)
         steps = np.zeros(points.shape)
         steps[:, self._separation.searched] = found.steps[:, solved:]
-        for position in set(self._separation.prefactors) - problem.bounded:
+        for position in self._separation.prefactors:
             steps[:, position] = np.nan_to_num(points[:, position] * np.expm1(steps[:, position] / points[:, position]))
         trials, triangles, losses = self._evaluated(_moved(problem, points, steps))
 

@@ -14,6 +14,7 @@ from galton.engine.expressions import Program
 from galton.engine.regression.nonlinear.descent import Descent, Position, linearise, minimise
 from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.regression.nonlinear.spectrum import spacing
+from galton.engine.roots import find_root
 from galton.engine.shapes import Floats, Matrix
 
 _ROWS = 300
@@ -39,11 +40,12 @@ class Preference:
         return (self.departures(problem, point), round(distance, 4), is_disordered, *negatives, *point[searched])
 
     def departures(self, problem: Problem, point: Floats) -> int:
-        """How many signs, and orders between like terms, are not those of the start."""
+        """How many signs, and orders between like terms, are not the start's. Terms go by their first difference."""
         start, searched = self.start, problem.separation.searched
         count = np.count_nonzero(np.sign(point[searched]) * start[searched] < 0)
         for one, other in _like_terms(problem):
-            count += np.count_nonzero(np.sign(point[one] - point[other]) * (start[one] - start[other]) < 0)
+            gaps = ((start[a] - start[b], point[a] - point[b]) for a, b in zip(one, other, strict=True))
+            count += next(((started < 0) != (ended < 0) for started, ended in gaps if abs(started) > 0), 0)
         return int(count)
 
 
@@ -69,7 +71,10 @@ def natural(here: Position, preference: Preference) -> Position:
     if (point[searched] != here.point[searched]).any() or (point[turned] * here.point[turned] < 0).any():
         there = minimise(problem, point)
         here = replace(there, iterations=here.iterations) if there.loss <= here.loss + here.blur else here
-    return _in_one_turn(here, preference.start)
+    point = _with_thresholds_centred(here, _in_one_turn(problem, here.point, preference.start))
+    if (point == here.point).all():
+        return here
+    return replace(linearise(problem, point, here.iterations), is_stuck=here.is_stuck)
 
 
 def _inside(problem: Problem, points: Matrix) -> Matrix:
@@ -133,9 +138,9 @@ def _aliases(problem: Problem, wave: int, point: Floats) -> Iterator[Floats]:
                 yield _with(point, [position], point[position] * (lowest / advance) ** round(power))
 
 
-def _in_one_turn(here: Position, start: Floats) -> Position:
+def _in_one_turn(problem: Problem, point: Floats, start: Floats) -> Floats:
     """Each phase within half a turn of its start, or of 0. A shift along x is put near the first row."""
-    problem, point = here.problem, here.point.copy()
+    point = point.copy()
     for position, wave, program, is_shift in problem.separation.phases:
         [rate] = program(problem.named(point[None]))
         natural = point[position] - _angles(problem, wave, point)[1][0] / rate if is_shift else 0
@@ -143,6 +148,25 @@ def _in_one_turn(here: Position, start: Floats) -> Position:
         centre = np.clip(natural if np.isnan(start[position]) else start[position], low + turn / 2, high - turn / 2)
         if low <= (wrapped := point[position] - turn * np.rint((point[position] - centre) / turn)) <= high:
             point[position] = wrapped
-    if (point == here.point).all():
-        return here
-    return replace(linearise(problem, point, here.iterations), is_stuck=here.is_stuck)
+    return point
+
+
+def _with_thresholds_centred(here: Position, point: Floats) -> Floats:
+    """Each threshold in the middle of the stretch over which no row changes sides."""
+    for position in here.thresholds:
+        ends = [
+            _first_change(here.problem, point, position, bound[position])
+            for bound in (here.problem.low, here.problem.high)
+        ]
+        if np.isfinite(middle := ends[0] / 2 + ends[1] / 2):
+            point = _with(point, [position], middle)
+    return point
+
+
+def _first_change(problem: Problem, point: Floats, position: int, bound: float) -> float:
+    fitted = problem.fitted(point)
+
+    def has_changed(value: float) -> float:
+        return 1.0 if (problem.fitted(_with(point, [position], value)) != fitted).any() else -1.0
+
+    return find_root(has_changed, *sorted([point[position], bound]))

@@ -91,7 +91,8 @@ class Guesser:
         (radians, strength), share = self._spectra[wave], self.random.random(count)
         strong = radians[np.searchsorted(strength[:-1], share * strength[-1])]
         strong = np.abs(strong - radians[0] * self.random.uniform(-0.5, 0.5, count))
-        return self.mixed(strong, strong, radians[-1] * share, 0.3 * (radians[-1] / 0.3) ** share)
+        # A square or an absolute value doubles a wave's frequency.
+        return self.mixed(strong, strong, strong / 2, radians[-1] * share, 0.3 * (radians[-1] / 0.3) ** share)
 
     def mixed(self, *choices: Floats) -> Floats:
         """Each guess from one of these, at random."""

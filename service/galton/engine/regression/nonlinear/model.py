@@ -33,6 +33,8 @@ class NonlinearModel(SmoothModel):
             raise ValueError("its curve has no parameter, or a name with two meanings")
         if set(self.variables.values()) != {predictor.name for predictor in self.predictors}:
             raise ValueError("its variables are not its predictors")
+        if not set(self.terms) <= set(self.equation.tape.inputs_of(self.equation.output)) or not self.equation.inputs:
+            raise ValueError("its curve does not use its parameters and predictors")
         return self
 
     @property

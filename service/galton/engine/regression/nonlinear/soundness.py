@@ -25,8 +25,7 @@ class Verdict:
         self.on_bound: Mask = (point == problem.low) | (point == problem.high)
         self.at_jump = np.zeros(point.size, bool)
         """The thresholds, which have no slope to take a standard error from."""
-        for threshold in problem.equation.jumping:
-            self.at_jump[threshold] = position.slopes[threshold] == 0
+        self.at_jump[position.thresholds] = True
         self.estimated = ~self.at_jump
         """The parameters whose uncertainty is allowed for. One on a bound is, if the data can tell it apart."""
         self._inverse = self._scaled_inverse()

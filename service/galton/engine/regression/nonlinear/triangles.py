@@ -95,24 +95,30 @@ def solve(
     step, sides = np.zeros((2, p)), np.zeros(p)
     for problem in range(triangles.shape[0]):
         triangle = triangles[problem]
+        least, most, feasible = low[problem], high[problem], steps[problem]
         for index in range(p):
-            sides[index] = 0
-        for _ in range(3 * p + 1):  # an active set: hold one entry at its bound, or let one go
+            sides[index], feasible[index] = 0, min(max(0.0, least[index]), most[index])
+        for _ in range(6 * p + 1):  # an active set: hold one entry at its bound, or let one go (Stark and Parker 1995)
             _solve_free(triangle, damping[problem], sides, step)
-            changed, worst = -1, 0.0
+            changed, share = -1, 1.0
             for index in range(p):
-                excess = max(low[problem, index] - step[0, index], step[0, index] - high[problem, index])
-                if excess * triangle[index, index] > worst or (excess > 0 and changed < 0):
-                    changed, worst = index, excess * triangle[index, index]
+                wanted = step[0, index]
+                allowed = min(max(wanted, least[index]), most[index])
+                reached = (allowed - feasible[index]) / (wanted - feasible[index])
+                if allowed != wanted and reached <= share:
+                    changed = index
+                    share = reached
+            for index in range(p):
+                feasible[index] += share * (step[0, index] - feasible[index])
             if changed >= 0:
-                sides[changed] = -1 if step[0, changed] < low[problem, changed] else 1
-                step[0, changed] = low[problem, changed] if sides[changed] < 0 else high[problem, changed]
+                sides[changed] = -1 if step[0, changed] < least[changed] else 1
+                step[0, changed] = feasible[changed] = least[changed] if sides[changed] < 0 else most[changed]
                 continue
             for index in range(p):
                 pull = -(damping[problem, index] ** 2) * step[0, index]
                 for row in range(index + 1):
                     pull += triangle[row, index] * step[1, row]
-                if pull * sides[index] < 0 and low[problem, index] < high[problem, index]:
+                if pull * sides[index] < 0 and least[index] < most[index]:
                     changed = index
             if changed < 0:
                 break

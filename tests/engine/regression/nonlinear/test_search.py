@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from scipy import optimize
+
+from galton.engine.regression.fit import Wanted
+from galton.engine.regression.noise import ErrorSpec
+from galton.engine.regression.nonlinear.catalogue import CURVES
+from galton.engine.regression.nonlinear.curve import named_curve, read_curve
+from galton.engine.regression.nonlinear.fitting import Options, fit_curve
+from galton.engine.regression.nonlinear.problem import steps_from
+from galton.engine.table import Table
+from tests.engine.regression.nonlinear.battery import FUNCTIONS, KINDS, draw_trial
+from tests.support import close
+
+
+def fit(formula, data, **options):
+    table = Table.of(data)
+    return fit_curve(read_curve(formula, table), table, ErrorSpec(), Wanted(), Options(**options))
+
+
+def estimates(result):
+    return {one.term: one.estimate for one in result.coefficients}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_start_does_as_well_as_scipy_from_the_truth(kind):
+    trial = draw_trial(kind, 0)
+    assert fit(trial.formula, trial.data).rss <= trial.rss * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("kind", ["logistic", "sine", "doublet", "kink", "two decays"])
+def test_a_start_of_all_ones_does_too(kind):
+    trial = draw_trial(kind, 1)
+    assert fit(trial.formula, trial.data, start=dict.fromkeys(trial.truth, 1.0)).rss <= trial.rss * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("kind", ["decay", "sine", "step"])
+def test_many_rows_are_searched_on_a_sample(kind):
+    trial = draw_trial(kind, 2, n=30_000)
+    assert fit(trial.formula, trial.data).rss <= trial.rss * (1 + 1e-6)
+
+
+@pytest.mark.parametrize("name", CURVES)
+def test_each_named_curve_returns_its_own_parameters(name):
+    natural = {"energy": 20, "fast_rate": 2.5, "frequency": 0.7, "bottom": 0.2, "slow_rate": 0.3, "rate": 0.6, "Ki": 4}
+    truth = {one: natural.get(one, 1.3 + 0.2 * place) for place, one in enumerate(CURVES[name].parameters)}
+    x = np.linspace(0.1, 6, 40)
+    y = eval(CURVES[name].formula[4:].replace("^", "**"), FUNCTIONS | truth | {"x": x, "min": np.minimum})
+    table = Table.of({"x": x, "y": y})
+    assert estimates(fit_curve(named_curve(name, "x", "y", table), table, ErrorSpec(), Wanted())) == close(truth, 1e-7)
+
+
+@pytest.mark.parametrize(("x_unit", "y_unit"), [(1e-150, 1e-100), (1e150, 1e100), (1, 1e-290), (1, 1e290)])
+def test_units_change_nothing(x_unit, y_unit):
+    x = np.arange(12.0)
+    y = 2 + 5 * np.exp(-x / 3) + 0.05 * np.cos(7 * x)
+    plain = fit("y ~ c + a*exp(-x/tau)", {"x": x, "y": y}).coefficients
+    scaled = fit("y ~ c + a*exp(-x/tau)", {"x": x * x_unit, "y": y * y_unit}).coefficients
+    for one, other, unit in zip(plain, scaled, [y_unit, y_unit, x_unit], strict=True):
+        assert [other.estimate, other.std_error] == close([one.estimate * unit, one.std_error * unit], 1e-8)
+
+
+def test_the_natural_form_is_returned_unless_the_start_implies_another():
+    x = np.linspace(0, 10, 60)
+    data = {"x": x, "y": np.exp(-((x - 3) ** 2)) + 2 * np.exp(-(((x - 7) / 0.5) ** 2))}
+    formula = "y ~ a*exp(-((x - m)/s)^2) + b*exp(-((x - n)/t)^2)"
+    assert estimates(fit(formula, data)) == close({"a": 1, "m": 3, "s": 1, "b": 2, "n": 7, "t": 0.5}, 1e-9)
+    swapped = fit(formula, data, start={"m": 90.0, "n": -50.0, "s": -1.0})
+    assert estimates(swapped) == close({"a": 2, "m": 7, "s": -0.5, "b": 1, "n": 3, "t": 1}, 1e-9)
+
+
+@pytest.mark.parametrize("start", [{}, {"w": 2 * np.pi + 1.1}, {"w": 6 * np.pi - 1.1}])
+def test_the_lowest_alias_with_its_phase_in_one_turn(start):
+    x = np.arange(40.0)
+    found = fit("y ~ a*sin(w*x + p)", {"x": x, "y": -3 * np.sin(1.1 * x + 7)}, start=start)
+    assert estimates(found) == close({"a": 3, "w": 1.1, "p": 7 - 3 * np.pi}, 1e-9)
+
+
+def test_uneven_rows_resolve_more_than_their_mean_spacing():
+    x = np.sort(np.random.default_rng(0).uniform(0, 50, 50))
+    assert estimates(fit("y ~ a*cos(w*x + p)", {"x": x, "y": np.cos(7 * x + 1)}))["w"] == close(7, 1e-9)
+
+
+def test_held_out_rows_are_predicted_by_a_refit():
+    trial, training, rows = draw_trial("decay", 3), np.arange(0, 60, 2), np.arange(1, 60, 2)
+    refit = fit(trial.formula, {name: values[training] for name, values in trial.data.items()})
+    c, a, tau = estimates(refit).values()
+    expected = c + a * np.exp(-trial.data["x"][rows] / tau)
+    assert fit(trial.formula, trial.data).held_out(training, rows) == close(expected, 1e-7)
+
+
+def test_bounded_steps_agree_with_scipy():
+    random = np.random.default_rng(0)
+    columns = random.normal(size=(200, 12, 5)) + 2 * random.normal(size=(200, 12, 1))
+    low, high = -random.random((200, 4)), random.random((200, 4)) / 2
+    found = steps_from(np.ascontiguousarray(np.linalg.qr(columns, mode="r")), low, high)
+    for step, one, *bounds in zip(found.steps, columns, low, high, strict=True):
+        assert step == pytest.approx(optimize.lsq_linear(one[:, :4], one[:, 4], bounds, "bvls").x, abs=1e-9)
