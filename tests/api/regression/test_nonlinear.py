@@ -127,6 +127,11 @@ def test_a_falling_dose_response_keeps_its_top_on_top(api):
     assert fit["equation"] == "the response = 10 + (90 - 10)/(1 + (2/hill)^(-1.5))"
 
 
+def test_the_equation_reads_as_written_with_e_in_both_meanings(api):
+    fit = api.post(ROUTE, **with_y(-2 * np.exp(X / 4) - 3) | {"formula": "y ~ a*e^(-k*x) + e"})
+    assert fit["equation"] == "y = -2*exp(1)^(0.25*x) - 3"
+
+
 def test_a_category_may_change_a_parameter(api):
     data = {"x": [1, 2, 4, 8] * 2, "g": list("aaaabbbb"), "y": [v * x / (2 + x) for v in (5, 7) for x in (1, 2, 4, 8)]}
     fit = api.post(ROUTE, data=data, formula="y ~ (v + d*(g == 'b'))*x/(k + x)", predict={"x": [2], "g": ["b"]})
@@ -171,6 +176,7 @@ def test_gradient_descent_chooses_its_own_steps(api):
         ({"data": {"x": [1, 2], "y": [1, 2]}}, "not_identifiable", "2 rows"),
         ({"start": {"c": 9, "a": 1, "k": 3}, "max_iterations": 2}, "not_converged", "max_iterations"),
         ({"solver": "gradient_descent", "max_iterations": 2}, "not_converged", "max_iterations"),
+        ({"data": {"x": (X + 2000).tolist(), "y": Y.tolist()}}, "not_finite", "nearer origin"),
         ({"formula": "y ~ a*log(-x)"}, "not_finite", "finite"),
         ({"formula": "y ~ a*exp(k*X)"}, "expression", "only in case"),
         ({"formula": "y ~ a*exp(k*xx)"}, "expression", "'x'"),

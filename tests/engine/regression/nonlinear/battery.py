@@ -71,10 +71,35 @@ KINDS = {
     "plane logit": ("any", "L/(1 + exp(a + b*x + c*z))", "L=Y, b=(b:=U(4,12)/X), c=(c:=U(-9,9)/Z), a=-b*(O+X/2)-c*Z/2"),
     "spot": ("any", "c + a*exp(-((x - m)/s)^2 - ((z - n)/t)^2)", "c=Y, a=Y, m=O+X*U(.3,.7), s=X*U(.15,.3), n=Z*U(.3,.7), t=Z*U(.15,.3)"),
     "kinetics": ("kelvin", "a*exp(-k*exp(-E/x)*z)", "a=Y, E=(E:=U(2e3,8e3)), k=U(1,3)/Z*exp(E/340)"),
+    "five peaks": ("any", " + ".join(f"a{i}/(1 + ((x - m{i})/s{i})^2)" for i in range(5)), ", ".join(f"a{i}=Y*U(.2,2), m{i}=O+X*({i}+U(.2,.8))/5, s{i}=X*U(.015,.04)" for i in range(5))),
+    "pseudo voigt": ("any", "c + a*(f/(1 + ((x - m)/s)^2) + (1 - f)*exp(-log(2)*((x - m)/s)^2))", "c=Y, a=Y, f=U(.2,.8), m=O+X*U(.3,.7), s=X*U(.03,.15)"),
+    "skewed peak": ("any", "a*exp(-(x - m)^2/(2*s^2))*(1 + erf(g*(x - m)/s))", "a=Y, m=O+X*U(.2,.5), s=X*U(.08,.2), g=U(1,3)"),
+    "fano": ("any", "a*(q*g + x - m)^2/(g^2 + (x - m)^2)", "a=Y, q=U(-3,3), g=X*U(.02,.1), m=O+X*U(.3,.7)"),
+    "morse": ("zero", "c + D*(1 - exp(-a*(x - r)))^2", "c=-Y, D=Y, a=U(3,6)/X, r=X*U(.15,.3)"),
+    "diode": ("zero", "I*(exp(x/(n*0.026*X)) - 1)", "I=Y, n=U(2,6)"),
+    "bass": ("zero", "m*(1 - exp(-(p + q)*x))/(1 + q/p*exp(-(p + q)*x))", "m=Y, p=U(.05,.5)/X, q=U(5,12)/X"),
+    "verhulst from a start": ("zero", "K*P*exp(r*x)/(K + P*(exp(r*x) - 1))", "K=Y, P=Y*U(.003,.1), r=U(7,14)/X"),
+    "zwietering": ("zero", "A*exp(-exp(mu*2.718/A*(lag - x) + 1))", "A=Y, mu=Y*U(2,6)/X, lag=X*U(.1,.4)"),
+    "tight binding": ("doses", "a*(E + x + K - sqrt((E + x + K)^2 - 4*E*x))/(2*E)", "a=Y, E=X*U(.01,.1), K=X*U(.002,.02)"),
+    "van genuchten": ("doses", "r + (s - r)/(1 + (a*x)^n)^(1 - 1/n)", "r=Y*U(0,.2), s=Y, a=U(30,500)/X, n=U(1.3,3)"),
+    "carreau": ("doses", "b + (a - b)*(1 + (t*x)^2)^((n - 1)/2)", "b=Y*U(0,.1), a=Y, t=U(50,900)/X, n=U(.1,.6)"),
+    "hormesis": ("doses", "c + (d - c + f*x)/(1 + exp(b*(log(x) - log(m))))", "c=Y*U(0,.2), d=Y, m=(m:=X*U(.005,.03)), f=Y*U(1,4)/m, b=U(1.7,3)"),
+    "broken power": ("doses", "if(x < m, a*(x/m)^b, a*(x/m)^c)", "m=X*U(.005,.1), a=Y, b=U(.5,2), c=U(-1,-.2)"),
+    "antoine": ("kelvin", "10^(A - B/(C + x))", "A=log10(Y)+4, B=U(900,1800), C=U(-70,-20)"),
+    "two barriers": ("kelvin", "1/(exp(a + E/x) + exp(b - H/x))", "E=(E:=U(4e3,8e3)), a=-E/340-log(Y), H=(H:=U(8e3,2e4)), b=H/340-log(Y)"),
+    "catenary": ("any", "c + a*cosh((x - m)/s)", "c=Y, a=Y, m=O+X*U(.3,.7), s=X*U(.12,.3)"),
+    "seasons and growth": ("years", "a*exp(b*(x - 1980))*(1 + d*sin(2*pi*x/T + p))", "a=Y, b=U(.01,.06), d=U(.1,.4), T=U(3,12), p=U(-3,3)"),
+    "rectified": ("zero", "c + a*abs(sin(w*x + p))", "c=Y, a=Y, w=U(5,N/2.5)/X, p=U(0,3)"),
+    "frequency modulated": ("zero", "a*sin(w*x + b*sin(v*x) + p)", "a=Y, w=U(.5,1)*N/X, b=U(.5,2), v=U(6,15)/X, p=U(-3,3)"),
+    "log periodic": ("any", "a + b*(t - x)^m*(1 + c*cos(w*log(t - x) + p))", "a=Y, t=O+X*U(1.02,1.15), m=(m:=U(.3,.7)), b=-Y/X**m, c=U(.1,.3), w=U(6,12), p=U(-3,3)"),
+    "underdamped": ("zero", "K*(1 - exp(-d*w*x)*cos(w*sqrt(1 - d^2)*x))", "K=Y, d=U(.05,.4), w=U(15,50)/X"),
+    "sawtooth": ("zero", "c + a*(x % T)", "c=Y, a=Y/X, T=X/U(2.2,9)"),
+    "ramp": ("any", "min(max(a*(x - m), 0), top)", "a=Y*U(2,5)/X, m=O+X*U(.1,.4), top=Y"),
+    "double logistic": ("any", "c + a*(1/(1 + exp(-k*(x - m))) - 1/(1 + exp(-j*(x - n))))", "c=Y, a=Y, k=U(20,60)/X, m=O+X*U(.15,.35), j=U(15,40)/X, n=O+X*U(.6,.85)"),
 }  # fmt: skip
 
-FUNCTIONS = {name: getattr(np, name) for name in "abs cos exp log log10 pi sin sqrt tanh where".split()}
-FUNCTIONS |= {"erf": special.erf, "max": np.maximum}
+FUNCTIONS = {name: getattr(np, name) for name in "abs cos cosh exp log log10 pi sin sqrt tanh where".split()}
+FUNCTIONS |= {"erf": special.erf, "max": np.maximum, "min": np.minimum}
 
 
 class Trial(NamedTuple):

@@ -8,6 +8,7 @@ from galton.engine.regression.nonlinear.catalogue import CURVES
 from galton.engine.regression.nonlinear.curve import named_curve, read_curve
 from galton.engine.regression.nonlinear.fitting import Options, fit_curve
 from galton.engine.regression.nonlinear.problem import steps_from
+from galton.engine.shapes import Range
 from galton.engine.table import Table
 from tests.engine.regression.nonlinear.battery import FUNCTIONS, KINDS, draw_trial
 from tests.support import close
@@ -45,7 +46,7 @@ def test_each_named_curve_returns_its_own_parameters(name):
     natural = {"energy": 20, "fast_rate": 2.5, "frequency": 0.7, "bottom": 0.2, "slow_rate": 0.3, "rate": 0.6, "Ki": 4}
     truth = {one: natural.get(one, 1.3 + 0.2 * place) for place, one in enumerate(CURVES[name].parameters)}
     x = np.linspace(0.1, 6, 40)
-    y = eval(CURVES[name].formula[4:].replace("^", "**"), FUNCTIONS | truth | {"x": x, "min": np.minimum})
+    y = eval(CURVES[name].formula[4:].replace("^", "**"), FUNCTIONS | truth | {"x": x})
     table = Table.of({"x": x, "y": y})
     assert estimates(fit_curve(named_curve(name, "x", "y", table), table, ErrorSpec(), Wanted())) == close(truth, 1e-7)
 
@@ -74,6 +75,12 @@ def test_the_lowest_alias_with_its_phase_in_one_turn(start):
     x = np.arange(40.0)
     found = fit("y ~ a*sin(w*x + p)", {"x": x, "y": -3 * np.sin(1.1 * x + 7)}, start=start)
     assert estimates(found) == close({"a": 3, "w": 1.1, "p": 7 - 3 * np.pi}, 1e-9)
+
+
+def test_a_bounded_amplitude_does_not_hide_the_lowest_alias():
+    x, start = np.arange(40.0), {"a": 1, "w": 2 * np.pi - 1.1, "p": 2}
+    found = fit("y ~ a*sin(w*x + p)", {"x": x, "y": np.sin(1.1 * x + 1)}, start=start, bounds={"a": Range(low=0)})
+    assert estimates(found) == close({"a": 1, "w": 1.1, "p": 1}, 1e-9)
 
 
 def test_uneven_rows_resolve_more_than_their_mean_spacing():

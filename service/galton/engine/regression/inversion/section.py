@@ -81,7 +81,6 @@ def section_of(model: Model, variable: str | None, at: Table) -> Section:
     if lacking := [one.name for one in others if at.find(one.name) is None]:
         raise Refusal(f"Give the value of {listed(lacking)} in `at`.", pointer="#/at")
     for one in others:
-        if one.unseen_rows(at) is not None:
+        if one.warn_of_novelty(at) is not None:
             raise Refusal(f"In `at`, {quoted(one.name)} must be one of {listed(one.levels or ())}.", pointer="#/at")
-        one.warn_of_extrapolation(at)
     return Section(model, numeric[variable], at)

@@ -6,12 +6,12 @@ import numpy as np
 
 from galton.engine.errors import Refusal
 from galton.engine.regression.nonlinear.descent import ITERATIONS, Descent, Position, minimise
-from galton.engine.regression.nonlinear.forms import Preference, natural
+from galton.engine.regression.nonlinear.forms import Preference, in_one_turn, natural
 from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.regression.nonlinear.search import nudged, search
 from galton.engine.regression.nonlinear.soundness import Verdict, leaves_only_noise
 from galton.engine.results import warn
-from galton.engine.shapes import Floats, Matrix
+from galton.engine.shapes import Floats, Mask, Matrix
 
 _ROWS_SEARCHED = (300, 3000)
 _ROWS_TO_APPROACH = 10_000
@@ -22,6 +22,11 @@ _INSIGNIFICANT, _REVERSIBLE = 8, 25
 
 def best_minimum(problem: Problem, preference: Preference, most_iterations: int | None = None) -> Verdict:
     most = most_iterations or ITERATIONS
+    if (relaxed := problem.with_free_waves()) is not problem:
+        found = best_minimum(relaxed, preference, most_iterations)
+        point = in_one_turn(problem, found.position.point, preference.start)
+        if not found.flaw and problem.admits(point):
+            return Verdict(minimise(problem, point, most))
     local = _from_start(problem, preference.start, most)
     if local and local.flaw and local.position.iterations == most_iterations:
         return local
@@ -35,10 +40,11 @@ def best_minimum(problem: Problem, preference: Preference, most_iterations: int 
 
 
 def _searched(problem: Problem, known: Verdict | None, start: Floats, most: int) -> Verdict:
-    """A larger sample is searched only if the first leaves doubt."""
+    """A second search follows if the first leaves doubt, and it has more rows or much room to go elsewhere."""
     for rows in _ROWS_SEARCHED:
         best = _best_of(problem, known, *search(problem, rows, start, known and known.position.point), rows, most)
-        if rows >= problem.n or (not best.flaw and (best is known or leaves_only_noise(best.position))):
+        is_confirmed = not best.flaw and (best is known or leaves_only_noise(best.position))
+        if is_confirmed or (rows >= problem.n and len(problem.separation.searched) < 3):
             break
         known = best
     return best
@@ -51,8 +57,9 @@ def _chosen(local: Verdict | None, found: Verdict) -> Verdict:
         message = "This is the minimum nearest to `start`. The curve fits better still where its parameters run off"
         warn("approximate", f"{message} without end, so it may not suit the data.", "#/start")
         return local
-    message = "`start` led to a local minimum, and a search found this better one. Use `bounds` to stay near it."
-    warn("method_changed", message, "#/start")
+    if not _within(local.position.loss, found.position.loss, 1, found.position.problem.n):
+        message = "`start` led to a local minimum, and a search found this better one. Use `bounds` to stay near it."
+        warn("method_changed", message, "#/start")
     return found
 
 
@@ -67,23 +74,17 @@ def _from_start(problem: Problem, start: Floats, most: int) -> Verdict | None:
 
 def _approached(problem: Problem, point: Floats, most: int) -> Position:
     """Most of the way to a minimum can be gone on a sample."""
-    if (
-        problem.n > 2 * _ROWS_TO_APPROACH
-        and not (near := Verdict(minimise(problem.thinned(_ROWS_TO_APPROACH), point, most))).flaw
-    ):
-        point = near.position.point
+    if problem.n > 2 * _ROWS_TO_APPROACH:
+        near = Verdict(minimise(problem.thinned(_ROWS_TO_APPROACH), point, most))
+        point = point if near.flaw else near.position.point
     return minimise(problem, point, most)
 
 
 def _is_convincing(verdict: Verdict) -> bool:
     problem = verdict.position.problem
-    if (
-        verdict.flaw
-        or problem.equation.kinking
-        or (problem.bounded and verdict.on_bound[problem.separation.searched].any())
-    ):
+    if verdict.flaw or problem.equation.kinking or verdict.on_bound.any():
         return False
-    return leaves_only_noise(verdict.position) or not problem.separation.searched
+    return leaves_only_noise(verdict.position)
 
 
 def _best_of(problem: Problem, known: Verdict | None, points: Matrix, losses: Floats, rows: int, most: int) -> Verdict:
@@ -93,24 +94,29 @@ def _best_of(problem: Problem, known: Verdict | None, points: Matrix, losses: Fl
             return known
         detail = "No values of the parameters were found at which the curve is finite in every row."
         raise Refusal(f"{detail} Look for a logarithm of 0 or a division by 0, or give `start`.", "not_finite")
-    if rows < problem.n:
-        descent = Descent(problem.thinned(10 * rows), points[_within(losses, losses[0], _REVERSIBLE, rows)])
-        descent.advance(20, 1e-7)
-        order = np.argsort(descent.losses, kind="stable")
-        points, losses = descent.points[order], descent.losses[order]
-    spare = max(min(problem.n, 10 * rows) - points.shape[1], 1)
     verdicts = [known] if known else []
-    for point in points[_within(losses, losses[0], _INSIGNIFICANT, spare)][:_MOST_FINALISTS]:
+    for point in _finalists(problem, points, losses, rows):
         position = _approached(problem, point, most)
         verdicts.append(Verdict(nudged(position) if problem.equation.kinking else position))
         if not verdicts[-1].flaw and not problem.equation.kinking:
             break
     lowest = min(verdicts, key=lambda one: one.position.loss)
-    spare, floor = max(problem.n - points.shape[1], 1), lowest.position.loss + lowest.position.blur
+    spare, floor = problem.n - points.shape[1], lowest.position.loss + lowest.position.blur
     sound = [one for one in verdicts if not one.flaw and _within(one.position.loss, floor, _INSIGNIFICANT, spare)]
     best = min(sound, key=lambda one: one.position.loss, default=lowest)
     return known if known in sound and known.position.loss <= best.position.loss + best.position.blur else best
 
 
-def _within(losses: Floats | float, lowest: float, chi_squared: float, df: int) -> np.ndarray:
-    return np.asarray(losses <= lowest * (1 + min(chi_squared / df, 1)))
+def _finalists(problem: Problem, points: Matrix, losses: Floats, rows: int) -> Matrix:
+    """The minima of a sample that might be the best on all rows."""
+    if rows < problem.n:
+        descent = Descent(problem.thinned(10 * rows), points[_within(losses, losses[0], _REVERSIBLE, rows)])
+        descent.advance(20, 1e-7)
+        order = np.argsort(descent.losses, kind="stable")
+        points, losses = descent.points[order], descent.losses[order]
+    spare = min(problem.n, 10 * rows) - points.shape[1]
+    return points[_within(losses, losses[0], _INSIGNIFICANT, spare)][:_MOST_FINALISTS]
+
+
+def _within(losses: Floats | float, lowest: float, chi_squared: float, df: int) -> Mask:
+    return np.asarray(losses <= lowest * (1 + min(chi_squared / max(df, 1), 1)))

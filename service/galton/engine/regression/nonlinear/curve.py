@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from galton.engine.errors import Refusal, listed, quoted, suggestion, within
-from galton.engine.expressions import Syntax, Tape, parse, parse_formula, read
+from galton.engine.expressions import Syntax, Tape, parse_formula, read
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.factors import Factor
 from galton.engine.regression.nonlinear.catalogue import CURVES
@@ -64,7 +64,18 @@ def _read_curve(formula: str, names: tuple[str, ...], declared: frozenset[str]) 
     if not parameters:
         raise Refusal("The formula has no parameter: every name in it is a column. Write one like `y ~ a*exp(b*x)`.")
     require_at_most(len(parameters), LIMITS.curve_parameters, "parameters")
-    return Curve(response, syntax.source(right), variables, parameters, (*response_columns, *variables.values()))
+    text = _with_euler_spelt_out(syntax, right) if "e" in set(parameters) - declared else syntax.source(right)
+    return Curve(response, text, variables, parameters, (*response_columns, *variables.values()))
+
+
+def _with_euler_spelt_out(syntax: Syntax, root: int) -> str:
+    """So that `e^x` keeps its meaning beside a parameter `e`."""
+    bases = (syntax.nodes[node.children[0]] for node in syntax.nodes if (node.kind, node.token) == ("binary", "^"))
+    text, start = syntax.text[: syntax.nodes[root].end], syntax.nodes[root].start
+    for base in sorted(bases, key=lambda node: -node.start):
+        if (base.kind, base.token) == ("name", "e") and base.start >= start:
+            text = f"{text[: base.start]}exp(1){text[base.end :]}"
+    return text[start:]
 
 
 def _names_used(syntax: Syntax, root: int, known: set[str]) -> list[str]:
@@ -87,19 +98,3 @@ def _refuse_misspelt(variables: Mapping[str, str], parameters: list[str], unused
         hints = (suggestion(name, unused) for name in sorted(parameters, key=len, reverse=True))
         hint = next((one for one in hints if one.endswith("?")), f"The columns are {listed(unused) or 'all taken'}.")
         raise Refusal(f"The right side of the formula uses no column, so it is no curve. {hint}", "expression")
-
-
-def written_out(curve: Curve, values: Mapping[str, float], digits: int) -> str:
-    """Such as `rate = 212.684*conc/(0.0641213 + conc)`."""
-    pieces, end = [], 0
-    for node in parse(curve.text).nodes:
-        if node.kind == "name" and (node.token in values or curve.variables.get(node.token, node.token) != node.token):
-            if node.token in values:
-                shown = f"{values[node.token]:.{digits}g}"
-                shown = f"({shown})" if shown.startswith("-") else shown
-            else:
-                column = curve.variables[node.token]
-                shown = column if column.replace(".", "_").isidentifier() else f"`{column}`"
-            pieces += [curve.text[end : node.start], shown]
-            end = node.end
-    return f"{curve.response.name} = {''.join(pieces)}{curve.text[end:]}"

@@ -10,11 +10,11 @@ import numpy as np
 from galton.engine.errors import Refusal, listed, pointer_to, quoted, suggestion, within
 from galton.engine.expressions import require_levels
 from galton.engine.job import reserve
-from galton.engine.regression.fit import Fit, Wanted, report_fit
+from galton.engine.regression.fit import Fields, Fit, Wanted, report_fit
 from galton.engine.regression.noise import ErrorSpec, Weighting
 from galton.engine.regression.nonlinear import gradient
 from galton.engine.regression.nonlinear.best import best_minimum
-from galton.engine.regression.nonlinear.curve import Curve, written_out
+from galton.engine.regression.nonlinear.curve import Curve
 from galton.engine.regression.nonlinear.descent import linearise, minimise
 from galton.engine.regression.nonlinear.equation import equation_of
 from galton.engine.regression.nonlinear.forms import Preference
@@ -23,6 +23,7 @@ from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.regression.nonlinear.profile import profile_intervals
 from galton.engine.regression.nonlinear.solver import Solution, Solver, solution_at
 from galton.engine.regression.nonlinear.soundness import Verdict
+from galton.engine.regression.nonlinear.writing import written_out
 from galton.engine.regression.predictors import Predictor
 from galton.engine.regression.reweighting import Reweighted, reweight
 from galton.engine.results import warn
@@ -75,12 +76,7 @@ def fit_curve(
     solve = _by_gradient if options.solver == "gradient_descent" else _by_search
     fit, fields = solve(problem, weighting, preference, options)
 
-    verdict = fit.solution.verdict
-    if not verdict.flaw and (errors.loss != "squared" or weighting.follows_fit):
-        position = linearise(problem.weighted(fit.weights), fit.solution.point)
-        verdict = Verdict(replace(position, promise=0))  # it is the minimum of another loss
-    if verdict.flaw:
-        raise verdict.flaw
+    verdict = _judged(problem, fit, weighting)
     position, spread = verdict.position, fit.spread / verdict.position.problem.unit
     root = None if math.isnan(spread) else verdict.unit_root() * spread
     model = NonlinearModel(
@@ -97,19 +93,23 @@ def fit_curve(
     )
     if options.intervals == "profile" and spread > 0:
         fields["intervals"] = profile_intervals(verdict, spread * model.critical_value(wanted.confidence))
-        if np.isinf(fields["intervals"]).any():
-            message = "Some profile intervals have no end: the data cannot rule out any value on that side."
-            warn("unbounded", message, "#/intervals", ("conf_low", "conf_high"))
-    if problem.bounded or problem.equation.jumping:
+    if (on_edge := verdict.on_bound | verdict.at_jump).any():
         _warn_of_edges(verdict)
-        root = None if root is None else np.where((verdict.on_bound | verdict.at_jump)[:, None], np.nan, root)
-    # Terms that cancel, as they do for years and timestamps, need more digits.
-    lost = math.log10(1 + position.rounding / (position.problem.size or 1) / 1e-14)
-    values = dict(zip(terms, position.point.tolist(), strict=True)) | fixed
-    fields |= {"equation": written_out(curve, values, min(6 + int(lost), 17)), "fixed": fixed or None}
+        root = None if root is None else np.where(on_edge[:, None], np.nan, root if root.size else 0)
+    fields |= {"equation": written_out(curve, position, fixed), "fixed": fixed or None, "problem": position.problem}
     residuals = np.zeros(table.n) if fit.exact else fit.solution.residuals
-    fields |= fit.fields | {"problem": position.problem}
-    return report_fit(NonlinearFit, model, table, problem.y, residuals, wanted, root=root, **fields)
+    return report_fit(NonlinearFit, model, table, problem.y, residuals, wanted, root=root, **fields, **fit.fields)
+
+
+def _judged(problem: Problem, fit: Reweighted[Solution], weighting: Weighting) -> Verdict:
+    """The fit under the rows' own weights, from which its errors follow. An unsound one is refused."""
+    verdict = fit.solution.verdict
+    if not verdict.flaw and (weighting.spec.loss != "squared" or weighting.follows_fit):
+        position = linearise(problem.weighted(fit.weights), fit.solution.point)
+        verdict = Verdict(replace(position, promise=0, step=0 * position.step))  # it converged under other weights
+    if verdict.flaw:
+        raise verdict.flaw
+    return verdict
 
 
 def _fixed(curve: Curve, options: Options) -> dict[str, float]:
@@ -147,7 +147,7 @@ def _problem(curve: Curve, table: Table, fixed: Mapping[str, float], bounds: Map
     return Problem.of(equation, columns_for(equation, curve.variables, table), curve.response.numbers(table), low, high)
 
 
-Outcome = tuple[Reweighted[Solution], dict[str, object]]
+Outcome = tuple[Reweighted[Solution], Fields]
 
 
 def _by_search(problem: Problem, weighting: Weighting, preference: Preference, options: Options) -> Outcome:

@@ -60,7 +60,7 @@ def natural(here: Position, preference: Preference) -> Position:
     [point], [loss] = sample.settled(point[None])
     for _ in range(2 * point.size):
         variants = np.array([point, *islice(_variants(problem, point), _MOST_VARIANTS)])
-        variants, losses = sample.settled(_inside(problem, variants))
+        variants, losses = sample.settled(variants[problem.admits(variants)])
         same = variants[np.abs(losses - loss) <= here.blur]
         best = min([point, *same[1:]], key=lambda one: preference.rank(problem, one))
         if best is point:
@@ -71,14 +71,10 @@ def natural(here: Position, preference: Preference) -> Position:
     if (point[searched] != here.point[searched]).any() or (point[turned] * here.point[turned] < 0).any():
         there = minimise(problem, point)
         here = replace(there, iterations=here.iterations) if there.loss <= here.loss + here.blur else here
-    point = _with_thresholds_centred(here, _in_one_turn(problem, here.point, preference.start))
+    point = _with_thresholds_centred(here, in_one_turn(problem, here.point, preference.start))
     if (point == here.point).all():
         return here
     return replace(linearise(problem, point, here.iterations), is_stuck=here.is_stuck)
-
-
-def _inside(problem: Problem, points: Matrix) -> Matrix:
-    return points[((points >= problem.low) & (points <= problem.high)).all(axis=1)]
 
 
 def _like_terms(problem: Problem) -> list[tuple[list[int], list[int]]]:
@@ -116,7 +112,8 @@ def _lowest_alias(here: Position) -> Position:
     problem = here.problem
     for wave in problem.equation.waves:
         if aliases := list(_aliases(problem, wave, here.point)):
-            descent = Descent(problem, _inside(problem, np.array([here.point, *aliases]))[::-1])
+            points = np.array([here.point, *aliases])[::-1]
+            descent = Descent(problem, points[problem.admits(points)])
             descent.advance(10, 1e-6)
             allowed = here.loss * (1 + 6 / max(problem.n - here.point.size, 1)) + here.blur
             if (equals := np.flatnonzero(descent.losses[:-1] <= allowed)).size:
@@ -138,7 +135,7 @@ def _aliases(problem: Problem, wave: int, point: Floats) -> Iterator[Floats]:
                 yield _with(point, [position], point[position] * (lowest / advance) ** round(power))
 
 
-def _in_one_turn(problem: Problem, point: Floats, start: Floats) -> Floats:
+def in_one_turn(problem: Problem, point: Floats, start: Floats) -> Floats:
     """Each phase within half a turn of its start, or of 0. A shift along x is put near the first row."""
     point = point.copy()
     for position, wave, program, is_shift in problem.separation.phases:

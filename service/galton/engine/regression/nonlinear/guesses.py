@@ -19,6 +19,7 @@ from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.regression.nonlinear.spectrum import periodogram
 from galton.engine.shapes import Floats, Matrix
 
+_MOST_ENDS = 8
 _MOST_PLACES = 6
 _MOST_STEPS_FOLLOWED = 2_000
 _SUMS, _PRODUCTS = {"+", "-"}, {"*", "/", "negative"}
@@ -60,9 +61,6 @@ class Guesser:
     def __init__(self, problem: Problem, residuals: Floats, random: np.random.Generator) -> None:
         self.problem, self.random, self._residuals = problem, random, residuals
         self._misfit = np.cumsum(np.square(residuals) + 1e-300)
-        self._ends = sorted(
-            {int(end(x)) for x in islice(problem.columns.values(), 4) for end in (np.argmin, np.argmax)}
-        )
         self._spectra: dict[int, tuple[Floats, Floats]] = {}
 
     def redrawn(self, points: Matrix, positions: list[int]) -> Matrix:
@@ -78,9 +76,10 @@ class Guesser:
 
     def rows(self, count: int) -> Matrix:
         """For each guess: a row that tends to be badly fitted, any other row, and the ends of the data."""
-        rows = self.random.integers(self.problem.n, size=(2 + len(self._ends), count))
+        ends = self.problem.ends[:_MOST_ENDS]
+        rows = self.random.integers(self.problem.n, size=(2 + len(ends), count))
         rows[0, ::2] = np.searchsorted(self._misfit[:-1], self.random.random(len(rows[0, ::2])) * self._misfit[-1])
-        rows[2:] = np.array(self._ends)[:, None]
+        rows[2:] = np.array(ends)[:, None]
         return rows
 
     def radians(self, wave: int, count: int) -> Floats:

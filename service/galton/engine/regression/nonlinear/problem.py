@@ -14,7 +14,7 @@ from galton.engine.regression.nonlinear.equation import Equation
 from galton.engine.regression.nonlinear.separation import Separation, separation_of
 from galton.engine.regression.nonlinear.triangles import solve, triangulate
 from galton.engine.run import run, slices
-from galton.engine.shapes import Floats, Ints, Matrix
+from galton.engine.shapes import Floats, Ints, Mask, Matrix
 
 _CELLS_PER_BLOCK = 2**14  # so that a program's arrays stay in the cache
 _BLOCKS_PER_CHUNK = 4
@@ -66,15 +66,28 @@ class Problem:
         return replace(self, columns=columns, y=self.y[rows], multipliers=self.multipliers[rows])
 
     def thinned(self, most: int) -> Self:
-        """At most so many rows. They are picked at random, since a regular pick would alias."""
+        """The ends of the data, and so many rows picked at random, since a regular pick would alias."""
         if self.n <= most:
             return self
-        return self.take(np.sort(np.random.default_rng(0).choice(self.n, most, replace=False, shuffle=False)))
+        picked = np.random.default_rng(0).choice(self.n, most, replace=False, shuffle=False)
+        return self.take(np.sort(np.append(picked, self.ends)))
 
     def holding(self, position: int, value: float) -> Self:
         low, high = self.low.copy(), self.high.copy()
         low[position] = high[position] = value
         return replace(self, low=low, high=high)
+
+    def with_free_waves(self) -> Self:
+        """Without bounds on amplitudes and phases, which keep them from being solved for and seldom bind."""
+        rotations = separation_of(self.equation, frozenset()).rotations if self.bounded else []
+        if not (freed := list(self.bounded & {one for amplitude, phase in rotations for one in (amplitude, phase.position)})):
+            return self
+        low, high = self.low.copy(), self.high.copy()
+        low[freed], high[freed] = -np.inf, np.inf
+        return replace(self, low=low, high=high)
+
+    def admits(self, points: Matrix) -> Mask:
+        return np.all((points >= self.low) & (points <= self.high), axis=-1)
 
     @property
     def n(self) -> int:
@@ -84,6 +97,11 @@ class Problem:
     def size(self) -> float:
         """The length of the weighted response."""
         return math.sqrt((weighted := self.y * self.multipliers) @ weighted)
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """The rows where a column is least or greatest."""
+        return sorted({int(end(x)) for x in self.columns.values() for end in (np.argmin, np.argmax)})
 
     @cached_property
     def bounded(self) -> frozenset[int]:

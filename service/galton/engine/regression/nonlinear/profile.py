@@ -6,6 +6,7 @@ import numpy as np
 
 from galton.engine.regression.nonlinear.descent import linearise, minimise
 from galton.engine.regression.nonlinear.soundness import Verdict
+from galton.engine.results import warn
 from galton.engine.roots import find_root
 from galton.engine.shapes import Floats
 
@@ -24,6 +25,9 @@ def profile_intervals(verdict: Verdict, reach: float) -> tuple[Floats, Floats]:
         else:
             direction = np.where(np.arange(point.size) == position, abs(point[position]) / 4 or 1, 0)
         ends[:, position] = [_Profile(verdict, position, reach).end(side * direction) for side in (-1, 1)]
+    if np.isinf(ends).any():
+        message = "Some profile intervals have no end: the data cannot rule out any value on that side."
+        warn("unbounded", message, "#/intervals", ("conf_low", "conf_high"))
     return ends[0], ends[1]
 
 
@@ -32,6 +36,8 @@ class _Profile:
         self._best, self._position, self._reach = verdict.position, position, reach
         self._inside = verdict.position.point
         """The furthest point yet that is inside the interval."""
+        self._tangent = np.zeros(self._inside.size)
+        """How the other parameters follow this one there."""
 
     def end(self, direction: Floats) -> float:
         """`direction` leads from the estimates to the end of the Wald interval."""

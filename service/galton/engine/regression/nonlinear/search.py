@@ -87,12 +87,13 @@ def nudged(here: Position) -> Position:
     """The best of the small minima near a position: a kink or a jump has one between each pair of rows."""
     problem, random = here.problem, np.random.default_rng(0)
     guesser, count = Guesser(problem, problem.residuals(here.point), random), max(_NUDGED_CELLS // problem.n, 24)
-    failures = 0
+    kinks = sorted(problem.equation.kinking & set(problem.separation.searched))
+    parts, failures = [[one] for one in kinks] + [kinks] * (2 if len(kinks) > 1 else 0), 0
     while failures < 3:
         failures += 1
-        for position in sorted(problem.equation.kinking & set(problem.separation.searched)):
+        for part in parts:
             points = np.tile(here.point, (min(count, 400), 1))
-            towards = guesser.redrawn(points, [position]) - points
+            towards = guesser.redrawn(points, part) - points
             points, losses = problem.settled(points + towards * (0.3 / problem.n) ** random.random((len(points), 1)))
             if losses.min() < here.loss - here.blur:
                 there = minimise(problem, points[losses.argmin()])

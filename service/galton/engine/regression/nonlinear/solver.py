@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
+from scipy.linalg import blas
 
 from galton.engine.job import checkpoint
 from galton.engine.regression.least_absolute import least_absolute
@@ -28,8 +29,8 @@ class Solution:
 def solution_at(verdict: Verdict) -> Solution:
     position, problem, point = verdict.position, verdict.position.problem, verdict.position.point
     relative_rounding = min(position.rounding / problem.size, 1e-9) if problem.size else 0
-    rounding = relative_rounding * max(problem.y.max(), -problem.y.min())
-    return Solution(verdict, point, problem.y - problem.fitted(point), point.size, rounding)
+    fitted = problem.fitted(point)
+    return Solution(verdict, point, problem.y - fitted, point.size, relative_rounding * abs(fitted[blas.idamax(fitted)]))
 
 
 class Solver:
@@ -73,7 +74,7 @@ class Solver:
             point, total, self.iterations = trial, _total(problem, trial), self.iterations + 1
             if is_settled := total >= before * (1 - 1e-11):
                 break
-        position = replace(linearise(problem, point, self.iterations), promise=0 if is_settled else math.inf)
+        position = replace(linearise(problem, point, self.iterations), step=0 * step, promise=0 if is_settled else math.inf)
         self._last = solution_at(Verdict(position))
         return self._last
 

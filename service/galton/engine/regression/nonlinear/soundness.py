@@ -14,6 +14,7 @@ from galton.engine.shapes import Floats, Mask, Matrix
 
 # How much the other parameters may inflate a standard error.
 _INFLATION_BY_ROUNDING, _INFLATION_OF_A_RUNAWAY = 1e12, 1e4
+_HUGE, _BEYOND_DOUBLES = 1e250, 1e302
 _ROWS_INSPECTED = 3000
 _FEW_ROWS = 30
 
@@ -23,6 +24,8 @@ class Verdict:
         self.position = position
         problem, point = position.problem, position.point
         self.on_bound: Mask = (point == problem.low) | (point == problem.high)
+        if problem.bounded:  # an infinite slope at a bound stops a descent just short of it
+            self.on_bound |= (position.step == problem.low - point) | (position.step == problem.high - point)
         self.at_jump = np.zeros(point.size, bool)
         """The thresholds, which have no slope to take a standard error from."""
         self.at_jump[position.thresholds] = True
@@ -41,6 +44,16 @@ class Verdict:
 
     @cached_property
     def flaw(self) -> Refusal | None:
+        """Why this is no answer, if it is not."""
+        sizes, flaw = np.abs(self.position.point), self._flaw_of_minimum()
+        limit = _HUGE if flaw else _BEYOND_DOUBLES
+        if (extreme := (sizes > limit) | ((sizes < 1 / limit) & (sizes > 0))).any():
+            detail = f"The best value of {self._names(extreme)} is beyond the range of doubles."
+            advice = "Measure x from a nearer origin, as in `exp(k*(x - 2000))`, or change its units."
+            return Refusal(f"{detail} {advice}", "not_finite")
+        return flaw
+
+    def _flaw_of_minimum(self) -> Refusal | None:
         position = self.position
         if not math.isfinite(position.loss):
             return Refusal("The curve or its slope is not finite at the fit. Give `start` or `bounds`.", "not_finite")

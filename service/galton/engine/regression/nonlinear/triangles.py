@@ -7,7 +7,7 @@ import numpy as np
 from galton.engine.kernels import In, In2, In3, Out2, Out3, vector_kernel
 
 _DEPENDENT = 2e-15
-_NEGLIGIBLE = 1e-305
+_NEGLIGIBLE = 1e-307
 
 
 @vector_kernel
