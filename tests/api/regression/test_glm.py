@@ -173,6 +173,13 @@ def test_many_rows_solve_the_score_equations(api, degree):
     assert np.abs(result["residuals"] @ np.polynomial.legendre.legvander(x, degree)).max() < 1e-7
 
 
+def test_a_level_too_rare_for_the_sample_of_many_rows(api):
+    groups, counts = np.repeat([*"abcd"], [19_997, 1, 1, 1]), np.arange(20_000) % 5 + 1
+    result = fit(api, {"x": groups, "y": counts}, "poisson")
+    common = counts[:-3].mean()
+    assert values(result) == close(np.log([common, *counts[-3:] / common]), 1e-8)
+
+
 @pytest.mark.parametrize(
     ("family", "data", "named"),
     [

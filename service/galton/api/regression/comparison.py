@@ -6,7 +6,7 @@ from fastapi import APIRouter
 from pydantic import Field, model_validator
 
 from galton.api.fields import Seed, whole
-from galton.api.regression.requests import FitRequest, FoldCount
+from galton.api.regression.requests import QUICK_COLUMNS, FitRequest, FoldCount
 from galton.api.route import compute
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.comparison.contenders import of_curves, of_degrees, of_formulas
@@ -50,6 +50,10 @@ class CompareRequest(FitRequest):
     @property
     def count(self) -> int:
         return len(self.degrees) + len(self.curves) + len(self.formulas)
+
+    def is_quick(self) -> bool:
+        few = self.count == len(self.degrees) and 0 < self.count <= 5 and max(self.degrees) < QUICK_COLUMNS
+        return few and self.rows <= 500 and self.folds <= 20
 
     @model_validator(mode="after")
     def _check_candidates(self) -> Self:

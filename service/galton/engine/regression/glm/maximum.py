@@ -12,7 +12,6 @@ from galton.engine.regression.glm.newton import Iterate, descend
 from galton.engine.regression.glm.problem import Problem
 from galton.engine.regression.glm.separation import overlap_is_proven, require_overlap
 from galton.engine.regression.least_squares import Solution, solve
-from galton.engine.streams import Stream
 
 _USUAL_STEPS = 12
 _MOST_STEPS = 200
@@ -27,7 +26,9 @@ class Maximum(NamedTuple):
 
 
 def first_guess(problem: Problem) -> Solution:
-    """Least squares on the link's scale, which also finds the collinear columns."""
+    """Least squares on the link's scale, which also finds the collinear columns. A sample shows if there are none."""
+    if problem.sample and problem.matrix.design.intercept and not (guess := first_guess(problem.sample)).dropped:
+        return guess
     means = problem.likelihood.smoothed(problem.y, problem.trials)
     if np.isfinite(problem.valid_predictors()).any():  # only a level fit is sure to stay inside
         means = np.full(means.size, means.mean())
@@ -53,11 +54,9 @@ def find_maximum(problem: Problem, guess: Iterate, *, overlap_known: bool = Fals
 
 def _after_pilot(problem: Problem, guess: Iterate) -> Iterate | None:
     """The fit to a sample of many rows leaves only a few steps to take over all of them."""
-    n, size = problem.matrix.n, max(problem.matrix.n // 32, 50 * problem.matrix.p, 2000)
-    if guess.iterations or n < 5 * size:
+    if guess.iterations or problem.sample is None:
         return None
-    rows = np.sort(Stream(0, "pilot").uniforms(size) * n).astype(np.int64)
-    pilot = descend(problem.take(rows), guess, _USUAL_STEPS)
+    pilot = descend(problem.sample, guess, _USUAL_STEPS)
     return whole if pilot.converged and (whole := descend(problem, pilot, _USUAL_STEPS)).converged else None
 
 

@@ -1,6 +1,7 @@
 """A GLM's data, and one pass over it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from galton.engine.regression.design import DesignMatrix
 from galton.engine.regression.glm.likelihoods import Likelihood, RowTerms, Trials
 from galton.engine.regression.glm.links import Link
 from galton.engine.shapes import Floats, Ints, Matrix
+from galton.engine.streams import Stream
 from galton.engine.table import Table
 
 _FEW_CELLS = 10_000
@@ -46,15 +48,18 @@ class Problem:
                 return Quadratic(loss, score @ basis, curvature, predictor)
         return self._sums(estimates, basis, expected)
 
-    def take(self, rows: Ints) -> "Problem":
-        return replace(
-            self,
-            table=(table := self.table.take(rows)),
-            matrix=DesignMatrix.on(self.matrix.design, table),
-            y=self.y[rows],
-            trials=_part(self.trials, rows),
-            offset=_part(self.offset, rows),
-        )
+    @cached_property
+    def sample(self) -> "Problem | None":
+        """Some of the rows, if there are so many that a fit to those is a cheap start."""
+        n, size = self.matrix.n, max(self.matrix.n // 32, 50 * self.matrix.p, 2000)
+        if n < 5 * size:
+            return None
+        rows = np.sort(Stream(0, "sample").uniforms(size) * n).astype(np.int64)
+        table = self.table.take(rows)
+        matrix = DesignMatrix.on(self.matrix.design, table)
+        matrix.magnitudes = self.matrix.magnitudes
+        trials, offset = _part(self.trials, rows), _part(self.offset, rows)
+        return Problem(table, matrix, self.likelihood, self.link, self.y[rows], trials, offset)
 
     def terms(self, predictor: Floats, rows: slice = slice(None)) -> RowTerms:
         return self.likelihood.terms(self.link, predictor, self.y[rows], _part(self.trials, rows))
