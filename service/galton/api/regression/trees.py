@@ -30,7 +30,7 @@ EXAMPLE = {
 }
 
 
-class TreeRequest(FitRequest):
+class GrowingRequest(FitRequest):
     formula: str
     """`response ~ predictors`, such as `species ~ .`. `C(y) ~ ...` classifies a numeric response."""
     criterion: CriterionName | None = None
@@ -47,7 +47,12 @@ class TreeRequest(FitRequest):
         return Stopping(self.max_depth, self.min_leaf, self.min_gain)
 
 
-class ForestRequest(TreeRequest):
+class TreeRequest(GrowingRequest):
+    def is_quick(self) -> bool:
+        return self.data.n <= 300 and len(self.data.columns) <= 8 and len(self.formula) <= 200 and not self.predict
+
+
+class ForestRequest(GrowingRequest):
     trees: Annotated[int, *whole(1, LIMITS.trees)] = 200
     """How many trees to grow."""
     max_features: MaxFeatures | None = None

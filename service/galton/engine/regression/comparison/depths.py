@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from galton.engine.job import checkpoint, report
+from galton.engine.job import checkpoint, report, reserve
 from galton.engine.regression.comparison.results import Candidate, Comparison, conclude
 from galton.engine.regression.fit import Wanted
 from galton.engine.regression.folds import Folds
-from galton.engine.regression.trees.grower import Tree
+from galton.engine.regression.trees.grower import Tree, total_loss
 from galton.engine.regression.trees.kernels.layout import LEAF
 from galton.engine.regression.trees.model import TreeModel
 from galton.engine.regression.trees.problem import Problem, Stopping
 from galton.engine.regression.trees.tree import tree_grower, tree_model
-from galton.engine.regression.trees.voting import Indices, find_leaves, first_rows
+from galton.engine.regression.trees.voting import find_leaves, first_rows, walkers_of
 from galton.engine.results import warn
 from galton.engine.run import run
-from galton.engine.shapes import Floats
+from galton.engine.shapes import Floats, Mask
 
 
 def compare_depths(problem: Problem, depths: Sequence[int], wanted: Wanted, *, folds: int, seed: int) -> Comparison:
@@ -27,11 +27,12 @@ def compare_depths(problem: Problem, depths: Sequence[int], wanted: Wanted, *, f
 
     def held_out_losses(fold: int) -> Floats:
         tree = grower.grow(dealt.training(fold).astype(np.uint32))
-        return _losses(problem, tree, tree.left_out, depths)
+        return _losses(tree, tree.left_out, depths)
 
     def model_at(depth: int) -> TreeModel:
         return tree_model(problem, tree_grower(problem, Stopping(max_depth=depth)).grow(every_row), wanted)
 
+    reserve(16 * problem.data.x.size, "the rows being scored")
     held_out = np.zeros(len(depths))
     for done, losses in enumerate(run(held_out_losses, range(dealt.count)), 1):
         held_out += losses
@@ -45,25 +46,26 @@ def compare_depths(problem: Problem, depths: Sequence[int], wanted: Wanted, *, f
             refit=partial(model_at, depth),
             **_scores(problem, whole, own, other),
         )
-        for depth, own, other in zip(depths, _losses(problem, whole, every_row, depths), held_out, strict=True)
+        for depth, own, other in zip(depths, _losses(whole, ~whole.left_out, depths), held_out, strict=True)
     ]
     unscored = ("aicc", "bic", "coefficient_norm") + ("rss", "r_squared", "cv_rmse") * bool(problem.outline.classes)
     warn("undefined", f"These trees have no {', '.join(unscored)}.", None, unscored)
     return conclude(candidates, "cv", problem.table, problem.y, wanted, folds=dealt.count, seed=seed)
 
 
-def _losses(problem: Problem, tree: Tree, rows: Indices, depths: Sequence[int]) -> Floats:
+def _losses(tree: Tree, rows: Mask, depths: Sequence[int]) -> Floats:
     """The total loss on these rows, if the tree stopped at each depth."""
-    leaves, totals = find_leaves(tree.linked, problem.walkers, rows)[rows], []
+    data, totals = tree.data, []
+    leaves, y = find_leaves(tree.linked, walkers_of(data.x.compress(rows, axis=1), data.levels)), data.y[rows]
     for depth in depths:
         checkpoint()
         # In preorder, a node's ancestor at some depth is the last node before it that is no deeper.
         kept = np.flatnonzero(is_kept := tree.growth.depths <= depth)
-        totals.append(problem.losses(rows, tree.growth.predictions[kept][np.cumsum(is_kept)[leaves] - 1]).sum())
+        totals.append(total_loss(data, tree.growth.predictions[kept][np.cumsum(is_kept)[leaves] - 1], y))
     return np.array(totals)
 
 
-def _scores(problem: Problem, whole: Tree, training_loss: Floats, held_out_loss: Floats) -> dict[str, Any]:
+def _scores(problem: Problem, whole: Tree, training_loss: float, held_out_loss: float) -> dict[str, Any]:
     n = problem.table.n
     if problem.outline.classes:
         return {"accuracy": float(1 - training_loss / n), "cv_accuracy": float(1 - held_out_loss / n)}

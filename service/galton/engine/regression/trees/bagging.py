@@ -1,38 +1,45 @@
-"""Trees grown on bootstrap samples, and what is kept of each as it arrives."""
+"""Trees grown on bootstrap samples, and handed on in groves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from galton.engine.job import checkpoint
-from galton.engine.regression.trees.grower import Grower, Tree
-from galton.engine.regression.trees.kernels.layout import Walkers
-from galton.engine.regression.trees.problem import Problem
-from galton.engine.regression.trees.voting import Indices, find_leaves, first_rows
+from galton.engine.job import checkpoint, reserve
+from galton.engine.regression.trees.grower import Grower, Tree, total_loss
+from galton.engine.regression.trees.kernels.layout import Training
+from galton.engine.regression.trees.storage import Nodes
+from galton.engine.regression.trees.voting import Indices, find_leaves, walkers_of
 from galton.engine.run import run, slices
-from galton.engine.shapes import Floats
+from galton.engine.shapes import Floats, Mask
 from galton.engine.streams import Stream
 
 _CELLS_IN_A_CHUNK = 2**18
 _MOST_TREES_IN_A_CHUNK = 25
+_ROWS_IN_A_GROVE = 2**20
+_BYTES_PER_ROW_OF_A_GROVE = 60
 
 
 @dataclass(frozen=True)
-class Member:
-    """A tree of a forest, with the leaves that rows reach in it."""
+class Grove:
+    """Some trees of a forest. They vote together, so that the rows are read once for all of them."""
 
-    tree: Tree
-    out_of_bag: Indices
-    """For the rows that it left out."""
-    leaves: list[Indices]
-    """For each table that the forest is `asked` about."""
-    shuffling_losses: Floats | None
+    nodes: Nodes
+    left_out: Mask
+    """For each tree, the rows that it was not grown on."""
+    importances: Floats
+    """For each tree, the total gain of each feature, or the rise in its loss when that is shuffled."""
+
+    @classmethod
+    def joined(cls, parts: list["Grove"]) -> "Grove":
+        left_out, importances = (
+            np.vstack([getattr(one, name) for one in parts]) for name in ("left_out", "importances")
+        )
+        return cls(Nodes.joined([one.nodes for one in parts]), left_out, importances)
 
 
 @dataclass(frozen=True)
 class Bagging:
-    problem: Problem
     grower: Grower
     trees: int
     rows: Indices
@@ -40,42 +47,44 @@ class Bagging:
     draws: int
     seed: int
     label: str
-    asked: Sequence[Walkers] = ()
     shuffles: bool = False
-    """Whether to measure permutation importance."""
+    """Whether to measure importance by permutation."""
 
-    def __iter__(self) -> Iterator[Member]:
-        # `asked` has no say in the chunks: it must not change the trees.
-        size = min(1 + _CELLS_IN_A_CHUNK // self.grower.data.x.size, _MOST_TREES_IN_A_CHUNK)
-        for members in run(self._grow, slices(self.trees, size)):
-            yield from members
+    def __iter__(self) -> Iterator[Grove]:
+        p, n = self.grower.data.x.shape
+        chunks = slices(self.trees, min(1 + _CELLS_IN_A_CHUNK // (p * n), _MOST_TREES_IN_A_CHUNK))
+        reserve(_BYTES_PER_ROW_OF_A_GROVE * min(self.trees * n, _ROWS_IN_A_GROVE + n), "the newest trees")
+        reserve(16 * p * n * self.shuffles, "the rows being shuffled")
+        waiting: list[Grove] = []
+        for chunk, trees in zip(chunks, run(self._grow, chunks), strict=True):
+            waiting += trees
+            if len(waiting) * n >= _ROWS_IN_A_GROVE or chunk.stop == self.trees:
+                yield Grove.joined(waiting)
+                waiting = []
 
-    def _grow(self, part: slice) -> list[Member]:
-        stream = Stream(self.seed, self.label, part.start)
-        generator, shuffler = stream.generator(), stream.generator()
-        members = []
-        for _ in range(part.start, part.stop):
+    def _grow(self, chunk: slice) -> list[Grove]:
+        stream = Stream(self.seed, self.label, chunk.start)
+        generator, shuffler, grown = stream.generator(), stream.generator(), []
+        for _ in range(chunk.start, chunk.stop):
             tree = self.grower.grow(self.rows[generator.integers(self.rows.size, size=self.draws)], stream)
-            out_of_bag = find_leaves(tree.linked, self.problem.walkers, tree.left_out)
-            leaves = [find_leaves(tree.linked, walkers, first_rows(len(walkers.x))) for walkers in self.asked]
-            losses = _shuffling_losses(self.problem, tree, shuffler) if self.shuffles else None
-            members.append(Member(tree, out_of_bag, leaves, losses))
-        return members
+            rises = _shuffling_losses(self.grower.data, tree, shuffler) if self.shuffles else tree.growth.total_gains
+            grown.append(Grove(tree.nodes.narrowed(), tree.left_out, rises))
+        return grown
 
 
-def _shuffling_losses(problem: Problem, tree: Tree, generator: np.random.Generator) -> Floats:
+def _shuffling_losses(data: Training, tree: Tree, generator: np.random.Generator) -> Floats:
     """How much the tree's loss on its left-out rows rises when each feature is shuffled among them (Breiman, 2001)."""
-    x, rises = problem.walkers.x[tree.left_out], np.zeros(len(problem.data.x))
-    walkers, rows, shuffle = problem.walkers._replace(x=x), first_rows(len(x)), generator.permutation(len(x))
+    walkers, y = walkers_of(data.x.compress(tree.left_out, axis=1), data.levels), data.y[tree.left_out]
+    shuffle, rises = generator.permutation(y.size), np.zeros(len(data.x))
 
     def loss() -> float:
-        return float(problem.losses(tree.left_out, tree.predict(walkers, rows)).sum())
+        return total_loss(data, tree.growth.predictions[find_leaves(tree.linked, walkers)], y)
 
     unshuffled = loss()
     for feature in np.flatnonzero(np.bincount(tree.growth.questions // 2)[1:]):
         checkpoint()
-        intact = x[:, feature].copy()
-        x[:, feature] = intact[shuffle]
+        intact = walkers.x[:, feature].copy()
+        walkers.x[:, feature] = intact[shuffle]
         rises[feature] = loss() - unshuffled
-        x[:, feature] = intact
+        walkers.x[:, feature] = intact
     return rises

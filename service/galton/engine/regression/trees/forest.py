@@ -12,11 +12,12 @@ from galton.engine.regression.fit import Wanted, base_fields
 from galton.engine.regression.trees.bagging import Bagging
 from galton.engine.regression.trees.grower import Grower
 from galton.engine.regression.trees.intervals import learn_errors
+from galton.engine.regression.trees.kernels.layout import Training
 from galton.engine.regression.trees.model import ForestModel
 from galton.engine.regression.trees.problem import Problem, Stopping
 from galton.engine.regression.trees.results import TreesFit, by_feature, shares_of_gain
 from galton.engine.regression.trees.storage import Nodes, StoredTrees, require_room_in_a_body
-from galton.engine.regression.trees.voting import Ballot, first_rows, walkers_of
+from galton.engine.regression.trees.voting import Ballot, first_rows
 from galton.engine.results import Columns, Described, warn, with_warnings
 from galton.engine.shapes import Matrix, Number, Unsent
 
@@ -73,58 +74,60 @@ class ForestFit(TreesFit):
 class _Harvest:
     """What is wanted of the trees, gathered as they grow. They are only kept for a Model."""
 
-    def __init__(self, bagging: Bagging, keep_trees: bool) -> None:
-        data = bagging.grower.data
-        self.out_of_bag = Ballot(data.y.size, data.criterion.classes)
-        self.asked = [Ballot(len(walkers.x), data.criterion.classes) for walkers in bagging.asked]
-        self.gains, self.shuffling_losses = np.zeros((2, len(data.x)))
+    def __init__(self, data: Training, new_x: Matrix | None, wanted: Wanted) -> None:
+        self.data, self.keeps_trees, classes = data, wanted.model, data.criterion.classes
+        self.out_of_bag = Ballot(data.x, classes)
+        self.fitted = Ballot(data.x, classes) if wanted.residuals else None
+        self.new = None if new_x is None else Ballot(new_x, classes)
+        self.importances = np.zeros(len(data.x))
         self.kept: list[Nodes] = []
-        every_row, stored_bytes = [first_rows(len(walkers.x)) for walkers in bagging.asked], 0.0
-        for done, member in enumerate(bagging, 1):
-            tree = member.tree
-            self.out_of_bag.add(tree.linked, tree.left_out, member.out_of_bag)
-            for ballot, rows, leaves in zip(self.asked, every_row, member.leaves, strict=True):
-                ballot.add(tree.linked, rows, leaves)
-            self.gains += tree.growth.total_gains
-            if member.shuffling_losses is not None:
-                self.shuffling_losses += member.shuffling_losses
-            if keep_trees:
-                self.kept.append(tree.nodes.narrowed())
-                stored_bytes += self.kept[-1].stored_bytes
-                if done in (min(3, bagging.trees), bagging.trees):
-                    require_room_in_a_body(stored_bytes / done * bagging.trees)
-                if done == min(3, bagging.trees):
-                    reserve(_COPIES_OF_A_MODEL * stored_bytes / done * bagging.trees, "the Model")
-            report(done, bagging.trees)
+
+    def gather(self, bagging: Bagging) -> None:
+        done = 0
+        for grove in bagging:
+            if self.keeps_trees:
+                self._keep(grove.nodes, bagging.trees)
+            trees = grove.nodes.linked(self.data.levels, self.data.criterion.classes)
+            self.out_of_bag.add(trees, grove.left_out)
+            for ballot in filter(None, (self.fitted, self.new)):
+                ballot.add(trees)
+            self.importances += grove.importances.sum(axis=0)
+            report(done := done + grove.nodes.trees, bagging.trees)
+
+    def _keep(self, nodes: Nodes, trees: int) -> None:
+        if not self.kept:  # the first grove tells the size of all
+            require_room_in_a_body(size := nodes.stored_bytes / nodes.trees * trees)
+            reserve(_COPIES_OF_A_MODEL * size, "the Model")
+        self.kept.append(nodes)
 
 
 def fit_forest(problem: Problem, stopping: Stopping, planting: Planting, wanted: Wanted) -> ForestFit:
     data, outline, n, new = problem.data, problem.outline, problem.table.n, wanted.predict
     max_features = _feature_count(planting.max_features or ("sqrt" if outline.classes else "third"), len(data.x))
     stopping = replace(stopping, min_leaf=stopping.min_leaf or (1 if outline.classes else 5))
-    asked = ([walkers_of(outline.read(new), data.levels)] if new else []) + [problem.walkers] * wanted.residuals
     grower = Grower(data, problem.settings(stopping, max_features, effort=1))
     shuffles = planting.importance == "permutation"
-    bagging = Bagging(problem, grower, planting.trees, first_rows(n), n, planting.seed, "forest", asked, shuffles)
-    harvest = _Harvest(bagging, wanted.model)
+    harvest = _Harvest(data, outline.read(new) if new else None, wanted)
+    harvest.gather(Bagging(grower, planting.trees, first_rows(n), n, planting.seed, "forest", shuffles))
 
     out_of_bag, times_left_out = harvest.out_of_bag.means(), int(harvest.out_of_bag.voters.sum())
     if not outline.classes and (new or wanted.model):
-        outline = outline.model_copy(update={"errors": learn_errors(problem, out_of_bag[:, 0], planting.seed)})
+        outline = outline.model_copy(update={"errors": learn_errors(data, out_of_bag[:, 0], planting.seed)})
     model = ForestModel.of(outline, StoredTrees.of(Nodes.joined(harvest.kept))) if wanted.model else outline
     fields = base_fields(model, problem.table, replace(wanted, predict=None))
-    if new:
-        votes = harvest.asked[0].means()
-        fields["predictions"] = with_warnings(lambda: model.predictions(new, asked[0].x.T, votes, wanted.confidence))
-    if wanted.residuals:
-        fields |= problem.residual_fields(harvest.asked[-1].means())
+    if new and (ballot := harvest.new):
+        fields["predictions"] = with_warnings(
+            lambda: model.predictions(new, ballot.x, ballot.means(), wanted.confidence)
+        )
+    if harvest.fitted:
+        fields |= problem.residual_fields(harvest.fitted.means())
     return ForestFit(
         out_of_bag=_score(problem, out_of_bag),
         in_bag_fraction=1 - times_left_out / (n * planting.trees),
         importances=(
-            by_feature(problem, problem.unscaled_squares(harvest.shuffling_losses / times_left_out))
+            by_feature(problem, problem.unscaled_squares(harvest.importances / times_left_out))
             if shuffles
-            else shares_of_gain(problem, harvest.gains)
+            else shares_of_gain(problem, harvest.importances)
         ),
         importance=planting.importance,
         trees=planting.trees,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from galton.engine.job import checkpoint, reserve
-from galton.engine.regression.trees.kernels.growing import grow_further, plant
+from galton.engine.regression.trees.kernels.growing import fill_numbers, grow_further, plant
 from galton.engine.regression.trees.kernels.layout import (
     NO_GAIN,
     Filled,
@@ -20,32 +20,33 @@ from galton.engine.regression.trees.kernels.layout import (
     Settings,
     Tally,
     Training,
-    Walkers,
 )
 from galton.engine.regression.trees.storage import Nodes
-from galton.engine.regression.trees.voting import Indices, find_leaves
-from galton.engine.shapes import Floats
+from galton.engine.regression.trees.voting import Indices
+from galton.engine.shapes import Floats, Mask
 from galton.engine.streams import Stream
 
 _CELLS_BETWEEN_CHECKPOINTS = 2 * 10**7
 _UNIFORMS_AT_ONCE = 2**14
-_BYTES_PER_NODE = 64
+_BYTES_PER_NODE = 100
 
 
 @dataclass(frozen=True)
 class Tree:
     growth: Growth
-    linked: Linked
-    left_out: Indices
+    nodes: Nodes
+    left_out: Mask
     """The rows that it was not grown on."""
+    data: Training
 
-    @property
-    def nodes(self) -> Nodes:
-        return Nodes(self.growth.questions, self.growth.numbers, self.growth.lists, 1)
+    @cached_property
+    def linked(self) -> Linked:
+        return self.nodes.linked(self.data.levels, self.data.criterion.classes)
 
-    def predict(self, walkers: Walkers, rows: Indices) -> Floats:
-        """The mean or the commonest class in the leaf of each of these rows."""
-        return self.growth.predictions[find_leaves(self.linked, walkers, rows)[rows]]
+
+def total_loss(data: Training, predicted: Floats, y: Floats) -> float:
+    """The squared errors in the grower's units, or the wrong classes."""
+    return float(np.count_nonzero(predicted != y) if data.criterion.classes else np.square(predicted - y).sum())
 
 
 class Grower(threading.local):
@@ -59,16 +60,17 @@ class Grower(threading.local):
     @cached_property
     def _scratch(self) -> Scratch:
         (p, n), levels, slots = self.data.x.shape, self.most_levels, self.slots
-        size = (4 * p + 32) * n + 8 * levels * (slots + 5) + _BYTES_PER_NODE * self._most_nodes(n)
+        size = (4 * p + 50) * n + 8 * levels * (slots + 5) + _BYTES_PER_NODE * self._most_nodes(n)
         reserve(size, "growing a tree")
         return Scratch(
             Rows(
-                np.empty((p, n + 1), np.uint32),
-                np.empty(n, np.uint32),
-                np.empty(n, np.uint8),
-                np.empty(n),
-                np.empty(n, np.uint8),
-                np.empty(1, np.int64),
+                orders=np.empty((p, n + 1), np.uint32),
+                spare=np.empty(n, np.uint32),
+                weights=np.empty(n, np.uint8),
+                targets=np.empty(n),
+                goes_left=np.empty(n, np.uint8),
+                gains=np.empty(n),
+                weights_so_far=np.empty(n, np.int32),
             ),
             Tally(*np.zeros((2, slots), np.int64), *np.zeros((3, slots))),
             Levels(
@@ -89,7 +91,7 @@ class Grower(threading.local):
         most_nodes, longest_list = self._most_nodes(size), 1 + max(self.most_levels, 2 * self.slots)
         tree = _empty_growth(most_nodes, 3 * size + longest_list, p, keep_root_gains=stream is None)
         cost_of_row = p + 20 * self.slots * int(np.count_nonzero(data.levels))
-        filled, uniforms = Filled(1, 0, 0, 0), np.empty(0)
+        filled, uniforms = Filled(1, 0, 0), np.empty(0)
         while filled.pending:
             checkpoint()
             if stream:
@@ -98,9 +100,9 @@ class Grower(threading.local):
                 tree = tree._replace(lists=np.resize(tree.lists, 2 * tree.lists.size))
             budget = 1 + _CELLS_BETWEEN_CHECKPOINTS // cost_of_row
             filled = grow_further(data, self.settings, scratch, tree, filled, uniforms, budget)
-        tree = _trimmed(tree, filled)
-        linked = Nodes(tree.questions, tree.numbers, tree.lists, 1).linked(data.levels, data.criterion.classes)
-        return Tree(tree, linked, np.flatnonzero(scratch.rows.weights == 0).astype(np.uint32))
+        tree, numbers = _trimmed(tree, filled), np.empty(filled.nodes)
+        nodes = Nodes(tree.questions, numbers[: fill_numbers(data, tree, stream is None, numbers)], tree.lists, 1)
+        return Tree(tree, nodes, scratch.rows.weights == 0, data)
 
 
 def _empty_growth(nodes: int, lists: int, p: int, keep_root_gains: bool) -> Growth:
@@ -110,7 +112,7 @@ def _empty_growth(nodes: int, lists: int, p: int, keep_root_gains: bool) -> Grow
         weights=np.empty(nodes, np.int64),
         impurities=np.empty(nodes),
         predictions=np.empty(nodes),
-        numbers=np.empty(nodes),
+        beside_cut=np.empty((nodes, 2), np.uint32),
         lists=np.empty(lists, np.uint32),
         root_gains=np.full(p if keep_root_gains else 0, NO_GAIN),
         total_gains=np.zeros(p),
@@ -120,4 +122,4 @@ def _empty_growth(nodes: int, lists: int, p: int, keep_root_gains: bool) -> Grow
 def _trimmed(tree: Growth, filled: Filled) -> Growth:
     each_node = ("questions", "depths", "weights", "impurities", "predictions")
     used: dict[str, Any] = {name: getattr(tree, name)[: filled.nodes] for name in each_node}
-    return tree._replace(numbers=tree.numbers[: filled.numbers], lists=tree.lists[: filled.lists], **used)
+    return tree._replace(lists=tree.lists[: filled.lists], **used)

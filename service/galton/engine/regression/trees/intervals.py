@@ -11,9 +11,8 @@ import numpy as np
 
 from galton.engine.regression.trees.bagging import Bagging
 from galton.engine.regression.trees.grower import Grower
-from galton.engine.regression.trees.kernels.layout import Settings
+from galton.engine.regression.trees.kernels.layout import Settings, Training
 from galton.engine.regression.trees.model import Errors
-from galton.engine.regression.trees.problem import Problem
 from galton.engine.regression.trees.storage import Nodes, StoredTrees
 from galton.engine.regression.trees.voting import Ballot
 from galton.engine.shapes import Floats
@@ -24,17 +23,16 @@ _MULTIPLES_KEPT = 1000
 _FLOOR = 1e-3  # of the mean error
 
 
-def learn_errors(problem: Problem, out_of_bag: Floats, seed: int) -> Errors | None:
-    data = problem.data._replace(y=np.abs(problem.data.y - out_of_bag))
-    sizes = data.y
+def learn_errors(data: Training, out_of_bag: Floats, seed: int) -> Errors | None:
+    sizes = np.abs(data.y - out_of_bag)
     if not (rows := np.flatnonzero(~np.isnan(sizes)).astype(np.uint32)).size:
         return None
     draws, p = min(math.ceil(0.7 * rows.size), _MOST_DRAWS), len(data.x)
     settings = Settings(max_depth=12, min_leaf=5 + math.isqrt(draws) // 2, min_gain=0.0, max_features=p, effort=1)
-    ballot, parts = Ballot(sizes.size, 0), []
-    for member in Bagging(problem, Grower(data, settings), _TREES, rows, draws, seed, "spread"):
-        ballot.add(member.tree.linked, member.tree.left_out, member.out_of_bag)
-        parts.append(member.tree.nodes.narrowed())
+    ballot, parts = Ballot(data.x, 0), []
+    for grove in Bagging(Grower(data._replace(y=sizes), settings), _TREES, rows, draws, seed, "spread"):
+        ballot.add(grove.nodes.linked(data.levels, 0), grove.left_out)
+        parts.append(grove.nodes)
 
     floor = _FLOOR * float(sizes[rows].mean()) or 1.0
     scores = sizes / (ballot.means()[:, 0] + floor)

@@ -11,9 +11,8 @@ from galton.engine.job import checkpoint, reserve
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.formula import Formula
 from galton.engine.regression.trees.features import Feature, observe, stacked
-from galton.engine.regression.trees.kernels.layout import MISSING, Criterion, Settings, Training, Walkers
+from galton.engine.regression.trees.kernels.layout import MISSING, Criterion, Settings, Training
 from galton.engine.regression.trees.model import Outline
-from galton.engine.regression.trees.voting import Indices, walkers_of
 from galton.engine.results import warn
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Ints, Matrix
@@ -43,25 +42,19 @@ class Problem:
     """The response in its own units, or the codes of its classes."""
     outline: Outline
     data: Training
-    walkers: Walkers
 
     def settings(self, stopping: Stopping, max_features: int, effort: int) -> Settings:
         min_gain = float(np.ldexp(stopping.min_gain, -2 * self.outline.exponent))
         max_depth = self.table.n if stopping.max_depth is None else stopping.max_depth
         return Settings(max_depth, stopping.min_leaf or 1, min_gain, max_features, effort)
 
-    def unscaled_squares(self, values: Floats) -> Floats:
+    def unscaled_squares(self, values: Floats | float) -> Floats:
         """Impurities, gains or losses in the response's own units."""
         unscaled = np.ldexp(values, 2 * self.outline.exponent)
         return np.where((unscaled == 0) & (values != 0), np.nan, unscaled)
 
-    def rmse(self, mean_loss: Floats) -> float:
+    def rmse(self, mean_loss: float) -> float:
         return float(np.ldexp(np.sqrt(mean_loss), self.outline.exponent))
-
-    def losses(self, rows: Indices, predicted: Floats) -> Floats:
-        """Squared errors in the grower's units, or 1 for each wrong class."""
-        errors = predicted - self.data.y[rows]
-        return np.abs(np.sign(errors)) if self.outline.classes else errors * errors
 
     def residual_fields(self, votes: Matrix) -> dict[str, Any]:
         if self.outline.classes:
@@ -85,7 +78,7 @@ def pose(formula: Formula, table: Table, criterion: CriterionName | None = None,
     outline = Outline(response=formula.response, features=features, classes=classes, offset=offset, exponent=exponent)
     scoring = _criterion(len(response.levels), criterion == "entropy", table.n)
     data = _training(x, outline.levels, np.ldexp(y - offset, -exponent), scoring)
-    return Problem(table, y, outline, data, walkers_of(x, outline.levels))
+    return Problem(table, y, outline, data)
 
 
 def _with_response(formula: Formula, table: Table) -> Table:
@@ -138,7 +131,7 @@ def _criterion(classes: int, entropy: bool, n: int) -> Criterion:
 
 def _training(x: Matrix, levels: Ints, y: Floats, criterion: Criterion) -> Training:
     p, n = x.shape
-    reserve((12 * p + 100) * n, "sorting the predictors")
+    reserve((4 * p + 100) * n, "sorting the predictors")
     order, longest_tie, has_missing = np.empty((p, n), np.uint32), np.ones(p, np.int64), np.empty(p, bool)
 
     def sort(part: slice) -> None:

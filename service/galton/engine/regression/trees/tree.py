@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from galton.engine.regression.fit import Wanted, base_fields
-from galton.engine.regression.trees.grower import Grower, Tree
+from galton.engine.regression.trees.grower import Grower, Tree, total_loss
 from galton.engine.regression.trees.kernels.growing import DEEP
 from galton.engine.regression.trees.model import TreeModel
 from galton.engine.regression.trees.problem import Problem, Stopping
@@ -70,18 +70,19 @@ def fit_tree(problem: Problem, stopping: Stopping, wanted: Wanted) -> TreeFit:
     gains = by_feature(problem, problem.unscaled_squares(_root_gains(tree)))
     ranking = np.argsort(-_root_gains(tree), kind="stable").tolist()
     root_splits = [RootSplit(*pair) for pair in gains.items()]
-    mean_loss = problem.losses(rows, tree.predict(problem.walkers, rows)).mean()
+    votes, classes = mean_votes(tree.linked, x), problem.outline.classes
+    mean_loss = total_loss(problem.data, votes.argmax(axis=1) if classes else votes[:, 0], problem.data.y) / rows.size
     reading = Reading(problem, tree)
     return TreeFit(
         depth=depth,
-        accuracy=float(1 - mean_loss) if problem.outline.classes else None,
-        rmse=None if problem.outline.classes else problem.rmse(mean_loss),
+        accuracy=1 - mean_loss if classes else None,
+        rmse=None if classes else problem.rmse(mean_loss),
         root_splits=[root_splits[place] for place in ranking],
         importances=shares_of_gain(problem, tree.growth.total_gains),
         rules=reading.rules(),
         nodes=reading.nodes(),
         **base_fields(model, problem.table, wanted),
-        **(problem.residual_fields(mean_votes(tree.linked, x)) if wanted.residuals else {}),
+        **(problem.residual_fields(votes) if wanted.residuals else {}),
     )
 
 

@@ -5,14 +5,14 @@ from numpy.typing import NDArray
 
 from galton.engine.job import checkpoint, reserve
 from galton.engine.regression.trees.kernels.layout import MISSING, Linked, Walkers
-from galton.engine.regression.trees.kernels.walking import add_votes, descend, poll
+from galton.engine.regression.trees.kernels.walking import descend, poll
 from galton.engine.run import run, slices
-from galton.engine.shapes import Ints, Matrix
+from galton.engine.shapes import Ints, Mask, Matrix
 
 Indices = NDArray[np.uint32]
 
 _ROWS_ABREAST = 128
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 4096
 _WALKS_BETWEEN_CHECKPOINTS = 2**20
 
 
@@ -21,46 +21,51 @@ def first_rows(n: int) -> Indices:
 
 
 def walkers_of(x: Matrix, levels: Ints) -> Walkers:
-    return Walkers(x.T.copy(), bool(not levels.any() and x.max() < MISSING))
+    return Walkers(x.T.copy(), bool(not levels.any() and x.max(initial=0) < MISSING))
 
 
 def _abreast() -> Indices:
     return np.empty((2, _ROWS_ABREAST), np.uint32)
 
 
-def find_leaves(tree: Linked, walkers: Walkers, rows: Indices) -> Indices:
-    """The leaf that each walker reaches. Only the entries of `rows` are filled in."""
+def find_leaves(tree: Linked, walkers: Walkers) -> Indices:
     leaves = np.empty(len(walkers.x), np.uint32)
-    descend(tree, 0, walkers, rows, leaves, _abreast())
+    descend(tree, 0, walkers, first_rows(leaves.size), leaves, _abreast())
     return leaves
 
 
 class Ballot:
-    """The votes of trees on each row: the means of its leaves, or their shares of the classes."""
+    """The votes of trees on the rows of `x`: the means of their leaves, or the shares of the classes there."""
 
-    def __init__(self, n: int, classes: int) -> None:
-        reserve(8 * n * (2 * classes + 6), "the trees' votes")
-        self.sums = np.zeros((n, max(1, classes)))
-        self.voters = np.zeros(n, np.uint32)
+    def __init__(self, x: Matrix, classes: int) -> None:
+        reserve(8 * x.shape[1] * (2 * classes + 4), "the trees' votes")
+        self.x, self._sums = x, np.zeros((x.shape[1], max(1, classes)))
+        self.voters = np.zeros(x.shape[1], np.int64)
 
-    def add(self, tree: Linked, rows: Indices, leaves: Indices) -> None:
-        add_votes(tree, rows, leaves, self.sums, self.voters)
+    def add(self, trees: Linked, left_out: Mask | None = None) -> None:
+        """Each tree votes on every row, or on those in its line of `left_out`. A row's votes add up in tree order."""
+
+        def poll_rows(part: slice) -> None:
+            walkers, sums = walkers_of(self.x[:, part], trees.levels), self._sums[part]
+            lines = np.empty((2, len(sums)), np.uint32)
+            for some in slices(trees.roots.size, _WALKS_BETWEEN_CHECKPOINTS // len(sums)):
+                checkpoint()
+                may_vote = (
+                    np.ones((some.stop - some.start, len(sums)), bool)
+                    if left_out is None
+                    else left_out[some, part].copy()
+                )
+                poll(trees, some.start, walkers, may_vote, sums, lines, _abreast())
+            self.voters[part] += trees.roots.size if left_out is None else left_out[:, part].sum(axis=0, dtype=np.int32)
+
+        list(run(poll_rows, slices(self.voters.size, _ROWS_AT_ONCE)))
 
     def means(self) -> Matrix:
         """NaN for a row on which no tree voted."""
-        return self.sums / self.voters[:, None]
+        return self._sums / self.voters[:, None]
 
 
 def mean_votes(trees: Linked, x: Matrix) -> Matrix:
-    """Each row's votes are added in the order of the trees, so it does not matter how the rows are shared out."""
-    ballot = Ballot(x.shape[1], trees.classes)
-
-    def poll_rows(part: slice) -> None:
-        walkers, rows = walkers_of(x[:, part], trees.levels), first_rows(part.stop - part.start)
-        sums, voters, leaves = ballot.sums[part], ballot.voters[part], np.empty_like(rows)
-        for some in slices(trees.roots.size, _WALKS_BETWEEN_CHECKPOINTS // rows.size):
-            checkpoint()
-            poll(trees, trees.roots[some], walkers, rows, leaves, _abreast(), sums, voters)
-
-    list(run(poll_rows, slices(x.shape[1], _ROWS_AT_ONCE)))
+    ballot = Ballot(x, trees.classes)
+    ballot.add(trees)
     return ballot.means()

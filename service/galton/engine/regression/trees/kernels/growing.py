@@ -20,9 +20,9 @@ from galton.engine.regression.trees.kernels.layout import (
     Tally,
     Training,
 )
-from galton.engine.regression.trees.kernels.questions import best_question
+from galton.engine.regression.trees.kernels.questions import Split, best_question
 from galton.engine.regression.trees.kernels.sets import list_levels
-from galton.engine.regression.trees.kernels.thresholds import threshold_of
+from galton.engine.regression.trees.kernels.thresholds import halfway
 
 DEEP = 256
 """From this depth on each side takes an eighth of the rows if it can. Peeling them off singly takes quadratic time."""
@@ -49,28 +49,20 @@ def _deal(members: Out[np.uint32], rows: Rows) -> None:
     lefts = np.uint64(0)
     for index in range(members.size):
         row = members[index]
+        is_left = rows.goes_left[row]
         members[lefts] = rows.spare[np.uint64(index) - lefts] = row
-        lefts += rows.goes_left[row]
+        lefts += is_left
     rights = members[lefts:]
     for index in range(rights.size):
         rights[index] = rows.spare[index]
 
 
 @helper
-def _settle_sides(
-    column: In[np.float64], members: In[np.uint32], is_category: bool, rows: Rows, weight: int
-) -> tuple[int, bool]:
-    """How many rows go left, and whether missing values do. Whatever the node has not seen goes with the majority."""
-    left_size = left_weight = 0
-    for row in members:
-        left_size += int(rows.goes_left[row])
-        left_weight += int(np.int64(rows.goes_left[row]) * rows.weights[row])
-    if 2 * left_weight > weight if is_category else not rows.goes_left[members[0]]:
-        for row in members:
-            rows.goes_left[row] ^= 1
-        left_size, left_weight = members.size - left_size, weight - left_weight
-    has_missing = column[members[-1]] == MISSING
-    return left_size, rows.goes_left[members[-1]] == 1 if has_missing else 2 * left_weight > weight
+def _send_left(members: In[np.uint32], split: Split, goes_left: Out[np.uint8], beside_cut: Out[np.uint32]) -> None:
+    cut = split.left_size - split.missing_first
+    beside_cut[0], beside_cut[1] = members[cut - 1], members[cut]
+    for index in range(members.size):
+        goes_left[members[index]] = (index < cut) | (index >= members.size - split.missing_first)
 
 
 @helper
@@ -93,7 +85,7 @@ def grow_further(
 ) -> Filled:
     """Add nodes until the tree is done, or the `budget` of rows, the `uniforms` or the room for lists runs out."""
     rows, stack, features = scratch.rows, scratch.pending, len(data.x)
-    pending, nodes, numbers, lists = filled
+    pending, nodes, lists = filled
     longest_list = 1 + max(scratch.levels.order.size, 2 * data.criterion.classes)
     while pending and budget > 0 and not 0 < uniforms.size <= 2 * features and lists + longest_list <= tree.lists.size:
         pending -= 1
@@ -108,35 +100,51 @@ def grow_further(
         tree.impurities[nodes], tree.predictions[nodes] = node.impurity, node.prediction
         nodes, budget = nodes + 1, budget - size
 
-        feature, gain = 0, NO_GAIN
+        split = Split(NO_GAIN, 0, 0, 0)
         if not node.is_pure and size >= 2 * settings.min_leaf and (depth < settings.max_depth or depth == 0):
             gains = tree.root_gains[: 0 if depth else features]
             for attempt in range(0 if depth >= DEEP else 1, 2):
                 min_leaf = settings.min_leaf if attempt else max(settings.min_leaf, size // 8)
-                feature, gain, tried = best_question(data, settings, scratch, node, span, min_leaf, uniforms, gains)
+                split, tried = best_question(data, settings, scratch, node, span, min_leaf, uniforms, gains)
                 uniforms = uniforms[tried:]
-                if gain >= settings.min_gain:
+                if split.gain >= settings.min_gain:
                     break
+        gain, feature, left_size, _ = split
         if gain == NO_GAIN or max(gain, 0) + node.tie < settings.min_gain or depth == settings.max_depth:
             if data.criterion.classes:
                 lists += _list_classes(scratch.tally, node.slots, tree.lists[lists:])
-            else:
-                tree.numbers[numbers], numbers = node.prediction, numbers + 1
             continue
 
         column, members = data.x[feature], rows.orders[feature, span]
-        left_size, missing_go_left = _settle_sides(column, members, data.levels[feature] > 0, rows, node.weight)
-        tree.questions[nodes - 1] = 2 * (feature + 1) + missing_go_left
-        tree.total_gains[feature] += node.weight * gain if gain > node.tie else 0
         if data.levels[feature]:
             lists += list_levels(column, members, rows.goes_left, tree.lists[lists:])
         else:
-            tree.numbers[numbers], numbers = threshold_of(column, members, rows.goes_left), numbers + 1
+            _send_left(members, split, rows.goes_left, tree.beside_cut[nodes - 1])
+        has_missing = data.has_missing[feature] and column[members[-1]] == MISSING
+        missing_go_left = rows.goes_left[members[-1]] == 1 if has_missing else 2 * left_size > size
+        tree.questions[nodes - 1] = 2 * (feature + 1) + missing_go_left
+        tree.total_gains[feature] += node.weight * gain if gain > node.tie else 0
 
         are_leaves = depth + 1 == settings.max_depth or max(left_size, size - left_size) < 2 * settings.min_leaf
         for other in range(1 if are_leaves else features):
-            _deal(rows.orders[other, span], rows)
+            if other != feature or data.levels[feature] or split.missing_first:
+                _deal(rows.orders[other, span], rows)
         stack[pending, 0], stack[pending, 1], stack[pending, 2] = start + left_size, stop, depth + 1
         stack[pending + 1, 0], stack[pending + 1, 1], stack[pending + 1, 2] = start, start + left_size, depth + 1
         pending += 2
-    return Filled(pending, nodes, numbers, lists)
+    return Filled(pending, nodes, lists)
+
+
+@bare_kernel
+def fill_numbers(data: Training, tree: Growth, tidy: bool, numbers: Out[np.float64]) -> int:
+    """The thresholds and means of a grown tree, and how many they are. Here the reads of `x` can overlap."""
+    count = 0
+    for node in range(tree.questions.size):
+        feature, beside = int(tree.questions[node]) // 2 - 1, tree.beside_cut[node]
+        if tree.questions[node] == LEAF:
+            numbers[count] = tree.predictions[node]
+            count += data.criterion.classes == 0
+        elif not data.levels[feature]:
+            numbers[count] = halfway(data.x[feature, beside[0]], data.x[feature, beside[1]], tidy)
+            count += 1
+    return count

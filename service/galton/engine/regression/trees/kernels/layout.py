@@ -37,7 +37,7 @@ class Training(NamedTuple):
     levels: In[np.int64]
     """How many levels each feature has: 0 for a number."""
     longest_tie: In[np.int64]
-    """The most rows that share a value of each feature. With `has_missing`, it saves looking into `x`, which is slow."""
+    """The most rows that share a value of each feature. Like `has_missing`, it saves slow looks into `x`."""
     has_missing: In[np.bool_]
     y: In[np.float64]
     """Scaled numbers, or the codes of classes."""
@@ -64,8 +64,9 @@ class Rows(NamedTuple):
     targets: Out[np.float64]
     """In the current node: a row's weight times its distance from the mean, or the slot of its class."""
     goes_left: Out[np.uint8]
-    cut: Out[np.int64]
-    """How many sorted rows go left. In a variable, the compiler would update it without a branch, at thrice the cost."""
+    gains: Out[np.float64]
+    """For the feature at hand: the gain of a cut after each of the node's sorted rows."""
+    weights_so_far: Out[np.int32]
 
 
 class Summary(NamedTuple):
@@ -112,10 +113,11 @@ class Scratch(NamedTuple):
 
 
 class Growth(NamedTuple):
-    """A tree so far: its questions, numbers and lists, and what is known about each node."""
+    """A tree so far: its questions and lists, and what is known about each node."""
 
     questions: Out[np.uint32]
-    numbers: Out[np.float64]
+    beside_cut: Out2[np.uint32]
+    """For a threshold: the last row on its left, and the first on its right."""
     lists: Out[np.uint32]
     depths: Out[np.int64]
     weights: Out[np.int64]
@@ -132,7 +134,6 @@ class Filled(NamedTuple):
 
     pending: int
     nodes: int
-    numbers: int
     lists: int
 
 

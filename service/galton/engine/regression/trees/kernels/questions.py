@@ -1,11 +1,53 @@
 """The best question to ask in a node."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from galton.engine.kernels import In, Out, helper
 from galton.engine.regression.trees.kernels.layout import MISSING, NO_GAIN, Scratch, Settings, Summary, Training
 from galton.engine.regression.trees.kernels.sets import choose_levels, send_chosen_left, tally_levels
-from galton.engine.regression.trees.kernels.thresholds import cut_classes, cut_numbers, put_missing_first
+from galton.engine.regression.trees.kernels.thresholds import (
+    class_gains,
+    drop_ties,
+    first_reaching,
+    greatest,
+    number_gains,
+    put_missing_first,
+)
+
+
+class Split(NamedTuple):
+    gain: float
+    feature: int
+    left_size: int
+    missing_first: int
+    """For a number: how many missing values go left. They come last among its sorted rows."""
+
+
+@helper
+def _try_thresholds(
+    data: Training, scratch: Scratch, node: Summary, feature: int, span: slice, min_leaf: int, best: Split
+) -> tuple[Split, float]:
+    """The better of `best` and the feature's best split, and the gain of that."""
+    rows, column, members, own_gain = scratch.rows, data.x[feature], scratch.rows.orders[feature, span], NO_GAIN
+    gains, missing = rows.gains[: members.size - min_leaf], 0
+    for missing_go_left in range(2 if data.has_missing[feature] and column[members[-1]] == MISSING else 1):
+        if missing_go_left:
+            missing, members = put_missing_first(column, members, rows.spare), rows.spare[: members.size]
+        if data.criterion.classes:
+            class_gains(members, data.criterion, rows, scratch.tally, node, gains)
+        else:
+            number_gains(members, rows, node, gains)
+        first = max(min_leaf - 1, missing)
+        gain = greatest(gains[first:])
+        if data.longest_tie[feature] > 1 and (gain > best.gain or span.stop - span.start == data.y.size):
+            drop_ties(column, members, gains)
+            gain = greatest(gains[first:])
+        if gain > best.gain + node.tie:
+            best = Split(gain, feature, 1 + first + first_reaching(gains[first:], gain - node.tie), missing)
+        own_gain = max(own_gain, gain)
+    return best, own_gain
 
 
 @helper
@@ -18,15 +60,15 @@ def best_question(
     min_leaf: int,
     uniforms: In[np.float64],
     gains: Out[np.float64],
-) -> tuple[int, float, int]:
-    """The best feature, its gain, and how many features were tried. `goes_left` then holds the split.
+) -> tuple[Split, int]:
+    """The best split, and how many features were tried. If it is a category's, `goes_left` holds it.
 
     They are tried in order, or drawn with `uniforms` until there are enough and one of them splits the node.
     If there is room in `gains`, each one's gain is kept there.
     """
     rows, tally, levels, features = scratch.rows, scratch.tally, scratch.levels, scratch.features
-    winner, best, tried = 0, NO_GAIN, 0
-    while tried < features.size and (tried < settings.max_features or best == NO_GAIN):
+    best, tried = Split(NO_GAIN, 0, 0, 0), 0
+    while tried < features.size and (tried < settings.max_features or best.gain == NO_GAIN):
         if uniforms.size:
             drawn = tried + int(uniforms[tried] * (features.size - tried))
             features[tried], features[drawn] = features[drawn], features[tried]
@@ -34,27 +76,13 @@ def best_question(
         column, members = data.x[feature], rows.orders[feature, span]
         if members.size <= data.longest_tie[feature] and column[members[0]] == column[members[-1]]:
             continue
-        gain = NO_GAIN if gains.size else best
         if data.levels[feature]:
             count = tally_levels(column, members, data.criterion.classes, rows, levels, node.slots)
             gain = choose_levels(levels, count, members.size, data.criterion, tally, node, min_leaf, settings.effort)
-            if gain > best + node.tie:
-                winner, best = feature, gain
-                send_chosen_left(levels, count, members, rows.goes_left)
+            if gain > best.gain + node.tie:
+                best = Split(gain, feature, send_chosen_left(levels, count, members, rows.goes_left), 0)
         else:
-            ties = column[: column.size if data.longest_tie[feature] > 1 else 0]
-            for missing_go_left in range(2 if data.has_missing[feature] and column[members[-1]] == MISSING else 1):
-                if missing_go_left:
-                    put_missing_first(column, members, rows.spare)
-                    members = rows.spare[: members.size]
-                if data.criterion.classes:
-                    gain = cut_classes(ties, members, data.criterion, rows, tally, node, min_leaf, gain)
-                else:
-                    gain = cut_numbers(ties, members, rows, node, min_leaf, gain)
-                if gain > best + node.tie:
-                    winner, best = feature, gain
-                    for index in range(members.size):
-                        rows.goes_left[members[index]] = index < rows.cut[0]
+            best, gain = _try_thresholds(data, scratch, node, feature, span, min_leaf, best)
         if gains.size:
             gains[feature] = gain
-    return winner, best, tried
+    return best, tried

@@ -118,12 +118,16 @@ def choose_levels(
 
 
 @helper
-def send_chosen_left(levels: Levels, count: int, members: In[np.uint32], goes_left: Out[np.uint8]) -> None:
-    start = 0
+def send_chosen_left(levels: Levels, count: int, members: In[np.uint32], goes_left: Out[np.uint8]) -> int:
+    """Or the others, if they are fewer: levels that the node has not seen go right. Returns how many rows go left."""
+    start = chosen = 0
+    for level in range(count):
+        chosen += levels.chosen[level] * levels.sizes[level]
     for level in range(count):
         for row in members[start : start + levels.sizes[level]]:
-            goes_left[row] = levels.chosen[level]
+            goes_left[row] = levels.chosen[level] == (2 * chosen <= members.size)
         start += levels.sizes[level]
+    return min(chosen, members.size - chosen)
 
 
 @helper

@@ -1,11 +1,13 @@
 """Checking trees, and sending rows down them."""
 
+import math
+
 import numpy as np
 
-from galton.engine.kernels import In, Out, Out2, bare_kernel, helper
+from galton.engine.kernels import In, In2, Out, Out2, bare_kernel, helper
 from galton.engine.regression.trees.kernels.layout import FEATURE, LEAF, LEFT, MISSING, RIGHT, Linked, Walkers
 
-_STEPS_BETWEEN_COUNTS = 3
+_STEPS_BETWEEN_COUNTS = 2
 
 
 @helper
@@ -92,16 +94,18 @@ def _child(trees: Linked, node: np.uint32, walkers: Walkers, row: np.uint32) -> 
 
 @bare_kernel
 def descend(
-    trees: Linked, root: int, walkers: Walkers, rows: In[np.uint32], leaves: Out[np.uint32], abreast: Out2[np.uint32]
+    trees: Linked, tree: int, walkers: Walkers, rows: In[np.uint32], leaves: Out[np.uint32], abreast: Out2[np.uint32]
 ) -> None:
     """Find the leaf of each row. Many step down `abreast`, so that none waits for memory alone."""
-    moving, nodes = abreast[0], abreast[1]
+    moving, nodes, root = abreast[0], abreast[1], trees.roots[tree]
+    size = (trees.roots[tree + 1] if tree + 1 < trees.roots.size else trees.questions.size) - root
+    balanced_depth = int(math.log2(size))
     for start in range(0, rows.size, moving.size):
-        count = min(moving.size, rows.size - start)
+        count, steps = min(moving.size, rows.size - start), balanced_depth
         for index in range(count):
             moving[index], nodes[index] = rows[start + index], root
         while count:
-            for _ in range(_STEPS_BETWEEN_COUNTS):
+            for _ in range(steps):
                 for index in range(count):
                     nodes[index] = _child(trees, nodes[index], walkers, moving[index])
             kept = np.uint64(0)
@@ -109,37 +113,39 @@ def descend(
                 row, node = moving[index], nodes[index]
                 moving[kept], nodes[kept], leaves[row] = row, node, node
                 kept += np.uint64(trees.links[node, LEFT] != node)
-            count = np.int64(kept)
+            count, steps = np.int64(kept), _STEPS_BETWEEN_COUNTS
 
 
-@bare_kernel
-def add_votes(
-    trees: Linked, rows: In[np.uint32], leaves: In[np.uint32], votes: Out2[np.float64], voters: Out[np.uint32]
-) -> None:
-    """Add to each row's votes its leaf's mean, or its leaf's shares of the classes."""
-    for row in rows:
-        voters[row] += 1
-        if trees.classes:
-            counts, weight = trees.lists[_list_of(trees, leaves[row])], 0.0
-            for index in range(0, counts.size, 2):
-                weight += counts[index + 1]
-            for index in range(0, counts.size, 2):
-                votes[row, counts[index]] += counts[index + 1] / weight
-        else:
-            votes[row, 0] += trees.values[leaves[row]]
+@helper
+def _vote(trees: Linked, leaf: np.uint32, votes: Out[np.float64]) -> None:
+    """Add the leaf's mean, or its shares of the classes."""
+    if not trees.classes:
+        votes[0] += trees.values[leaf]
+        return
+    counts, weight = trees.lists[_list_of(trees, leaf)], 0.0
+    for index in range(0, counts.size, 2):
+        weight += counts[index + 1]
+    for index in range(0, counts.size, 2):
+        votes[counts[index]] += counts[index + 1] / weight
 
 
 @bare_kernel
 def poll(
     trees: Linked,
-    roots: In[np.int64],
+    first: int,
     walkers: Walkers,
-    rows: In[np.uint32],
-    leaves: Out[np.uint32],
-    abreast: Out2[np.uint32],
+    may_vote: In2[np.bool_],
     votes: Out2[np.float64],
-    voters: Out[np.uint32],
+    lines: Out2[np.uint32],
+    abreast: Out2[np.uint32],
 ) -> None:
-    for root in roots:
-        descend(trees, root, walkers, rows, leaves, abreast)
-        add_votes(trees, rows, leaves, votes, voters)
+    """Add up what trees say about the rows. `may_vote` has a line for each tree, from the `first` on."""
+    rows, leaves = lines[0], lines[1]
+    for tree in range(len(may_vote)):
+        count = np.uint64(0)
+        for row, is_allowed in enumerate(may_vote[tree]):
+            rows[count] = row
+            count += np.uint64(is_allowed)
+        descend(trees, first + tree, walkers, rows[:count], leaves, abreast)
+        for row in rows[:count]:
+            _vote(trees, leaves[row], votes[row])
