@@ -144,14 +144,33 @@ def trigonometry(n):
     return post(n, inputs, {"out": "sin(a) + 7*sin(b)^2 + cos(a*c)*exp(c/3)"}), peer
 
 
-def many_inputs(n, count=200):
-    inputs = {f"task{i}": dist("triangular", low=i, mode=i + 2 + i / 50, high=i + 9) for i in range(count)}
+def many_inputs(family, n, count=200):
+    tasks = [(task, task + 2 + task / 50, task + 9) for task in range(count)]
+    inputs = {f"task{low}": dist(family, low=low, mode=mode, high=high) for low, mode, high in tasks}
 
     def peer():
         generator = np.random.default_rng(1)
-        return summary(sum(generator.triangular(i, i + 2 + i / 50, i + 9, n) for i in range(count)))
+        if family == "triangular":
+            return summary(sum(generator.triangular(*task, n) for task in tasks))
+        shapes = [(1 + 4 * (mode - low) / 9, 1 + 4 * (high - mode) / 9) for low, mode, high in tasks]
+        return summary(sum(low + 9 * generator.beta(*shape, n) for low, shape in enumerate(shapes)))
 
     return post(n, inputs, {"out": " + ".join(inputs)}), peer
+
+
+def fitted_line(n):
+    from galton.api.app import OPERATIONS, encode
+
+    x = np.arange(20.0)
+    table = {"x": x.tolist(), "y": (3 + 2 * x + np.sin(x)).tolist()}
+    fit = next(one for one in OPERATIONS if one.path == "/regression/linear")
+    model = fit.answer(fit.request_type.model_validate({"data": table, "formula": "y ~ x"})).model
+
+    def peer():
+        return summary(stats.multivariate_t([3, 2], [[0.1, -0.007], [-0.007, 0.001]], 18, seed=1).rvs(n) @ [1, 21])
+
+    inputs = {"line": {"model": json.loads(b"".join(encode(model)))}}
+    return post(n, inputs, {"out": "line.intercept + 21*line.x"}), peer
 
 
 def many_outputs(n, count=50):
@@ -177,5 +196,7 @@ def cases():
     yield Case("Simulate frequency times severity, 1e6", "NumPy", partial(yearly_losses, 10**6))
     yield Case("Simulate discrete and truncated inputs, 1e6", PEER, partial(risk_register, 10**6))
     yield Case("Simulate trigonometry, 1e6", "NumPy", partial(trigonometry, 10**6))
-    yield Case("Simulate 200 inputs, 1e5", "NumPy", partial(many_inputs, 10**5))
+    yield Case("Simulate from a fitted line, 1e6", PEER, partial(fitted_line, 10**6))
+    for family in ("triangular", "pert"):
+        yield Case(f"Simulate 200 {family} inputs, 1e5", "NumPy", partial(many_inputs, family, 10**5))
     yield Case("Simulate 50 outputs, 1e5", PEER, partial(many_outputs, 10**5))

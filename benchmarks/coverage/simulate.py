@@ -123,7 +123,10 @@ def tails(trials):
         for n in (100, 1000, 10_000, 100_000):
             means = [mean_of(model, Goal(n, seed)) for seed in range(trials)]
             withheld = [math.isnan(mean.estimate) for mean in means]
-            missed = [not (gone or mean.conf_low <= truth <= mean.conf_high) for gone, mean in zip(withheld, means)]
+            missed = [
+                not (gone or mean.conf_low <= truth <= mean.conf_high)
+                for gone, mean in zip(withheld, means, strict=True)
+            ]
             cells.append(f"{percent(withheld)} / {percent(missed)}")
         yield name, *cells
 

@@ -44,9 +44,10 @@ def uniforms_into_both_tails():
 
 
 @pytest.mark.parametrize("spec", [*map(stated, FAMILIES), *HARD, *MIXTURES], ids=lambda spec: spec["family"])
-def test_a_table_errs_by_less_than_its_bound(spec):
+@pytest.mark.parametrize("n", [10**5, 10**6])
+def test_a_table_errs_by_less_than_its_bound(spec, n):
     one, u = law(spec), uniforms_into_both_tails()
-    x = pickle.loads(pickle.dumps(sampler(one, 10**6)))(u.copy())
+    x = pickle.loads(pickle.dumps(sampler(one, n)))(u.copy())
     rounding = 16 * np.spacing(np.abs(x)) + 1e-300
     allowed = np.minimum(1e-10, 1e-8 * np.minimum(u, 1 - u)) + 2e-16
     assert np.all(one.cdf(x - rounding) <= u + allowed)

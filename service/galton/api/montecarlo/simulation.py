@@ -6,8 +6,10 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from galton.api.fields import Bins, Probabilities
-from galton.api.montecarlo.requests import PrecisionRequest
+from galton.api.montecarlo.requests import DEFAULT_DRAWS, PrecisionRequest
 from galton.api.route import compute
+from galton.engine.distributions.spec import DistributionSpec
+from galton.engine.distributions.varying import expressions_in
 from galton.engine.limits import LIMITS
 from galton.engine.montecarlo.points import Method
 from galton.engine.montecarlo.simulation.simulate import Simulation, simulate
@@ -16,6 +18,9 @@ from galton.engine.montecarlo.simulation.specs import Correlation, Input
 from galton.engine.shapes import Record
 
 router = APIRouter(prefix="/montecarlo", tags=["montecarlo"])
+
+_FEW_DRAWS, _FEW_NAMES, _FEW_CHARACTERS = 2**14, 10, 200
+_QUICK_FAMILIES = {"bernoulli", "exponential", "lognormal", "normal", "pert", "triangular", "uniform", "weibull"}
 
 Inputs = Annotated[
     dict[str, Input],
@@ -49,6 +54,19 @@ class SimulateRequest(PrecisionRequest, ModelFields):
 
     def for_plot(self, plot: str | None) -> Self:
         return self.model_copy(update={"drivers": True}) if plot == "tornado" else self
+
+    def is_quick(self) -> bool:
+        extras = self.precision or self.correlations or self.drivers or self.return_draws or self.bins
+        few = len(self.inputs) + len(self.outputs) <= _FEW_NAMES and len(self.probabilities) <= _FEW_NAMES
+        short = (self.n or DEFAULT_DRAWS) <= _FEW_DRAWS and sum(map(len, self.outputs.values())) <= _FEW_CHARACTERS
+        return not extras and few and short and all(map(_is_plain, self.inputs.values()))
+
+
+def _is_plain(stated: Input) -> bool:
+    if not isinstance(stated, DistributionSpec):
+        return isinstance(stated, float)
+    by_parameters_alone = stated.model_fields_set == {"family", "parameters"} and not expressions_in(stated)
+    return by_parameters_alone and stated.family in _QUICK_FAMILIES
 
 
 @compute(

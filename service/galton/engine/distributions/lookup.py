@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from galton.engine.kernels import In, In2, Out, vector_kernel
+from galton.engine.kernels import In, In2, Out, kernel, vector_kernel
 
 OCTAVES = 24
 """A table covers this many halvings of each tail's probability, from 1/2 down."""
@@ -57,6 +57,17 @@ def through_cubics(
             missed[count] = start + index
             count += math.isnan(positions[index])
     return count
+
+
+@kernel
+def through_triangle(uniforms: Out[np.float64], low: float, mode: float, high: float) -> None:
+    """One square root is quicker than any table."""
+    half_width = high / 2 - low / 2
+    before, after = (mode / 2 - low / 2) / half_width, (high / 2 - mode / 2) / half_width
+    for index in range(uniforms.size):
+        u = uniforms[index]
+        reach = half_width * math.sqrt(u * before if u < before else (1 - u) * after)
+        uniforms[index] = min(low + reach + reach, mode) if u < before else max(high - reach - reach, mode)
 
 
 @vector_kernel

@@ -1,5 +1,6 @@
 """Draws as quantiles of uniform numbers: the one path for random, stratified and correlated inputs."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -11,9 +12,10 @@ from numpy.typing import NDArray
 from galton.engine.distributions.cubics import CubicTable
 from galton.engine.distributions.distribution import Distribution, Member
 from galton.engine.distributions.empirical import Empirical
-from galton.engine.distributions.families.bounded import UNIFORM
-from galton.engine.distributions.lookup import through_steps
+from galton.engine.distributions.families.bounded import TRIANGULAR, UNIFORM
+from galton.engine.distributions.lookup import through_steps, through_triangle
 from galton.engine.distributions.mixture import Mixture
+from galton.engine.distributions.tails import Tails
 from galton.engine.job import reserve
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats
@@ -22,6 +24,7 @@ Sampler = Callable[[Floats], Floats]
 """Turns uniform numbers into draws, rising with them. It may overwrite its argument, and can be pickled."""
 
 _WORTH_A_TABLE = 1000
+_WORTH_ITS_OWN_TABLE = 2**17
 _FEW_STEPS = 30
 _MOST_STEPS = 2**19
 _MOST_BYTES_CACHED = 2**20
@@ -29,8 +32,13 @@ _MOST_BYTES_CACHED = 2**20
 
 def sampler(distribution: Distribution, n: int, *, rising: bool = True) -> Sampler:
     """The quickest way to make `n` draws in all. A mixture is quicker if its draws need not be `rising`."""
-    if isinstance(distribution, Member) and distribution.family is UNIFORM:
-        return partial(_stretched, *distribution.support)
+    if isinstance(distribution, Member):
+        if distribution.family is UNIFORM:
+            return partial(_stretched, *distribution.support)
+        if distribution.family is TRIANGULAR:
+            return partial(_triangular, distribution.parameters)
+        if distribution.family.tails.origin and _WORTH_A_TABLE <= n <= _WORTH_ITS_OWN_TABLE:
+            return partial(_through_origin, distribution)
     if n >= _WORTH_A_TABLE or (distribution.discrete and distribution.sd < _FEW_STEPS):
         return _cached_table(distribution, rising)
     if isinstance(distribution, Mixture) and not (rising or distribution.discrete):
@@ -68,6 +76,25 @@ def _table(distribution: Distribution, rising: bool) -> "CubicTable | _StepTable
     if distribution.discrete and not isinstance(distribution, Mixture):
         return _RoundedTable.of(distribution)
     return CubicTable.of(distribution.quantile, distribution.upper_quantile, distribution.support)
+
+
+@lru_cache(64)
+def standard_table(tails: Tails, *shapes: float) -> CubicTable:
+    """For the simpler variable that many members of a family are rising functions of."""
+    lower, upper = tails.lower.inverse, tails.upper.inverse
+    return CubicTable.of(lambda p: lower(p, *shapes), lambda p: upper(p, *shapes), (-math.inf, math.inf))
+
+
+def _through_origin(member: Member, uniforms: Floats) -> Floats:
+    origin, parameters = member.family.tails.origin, member.parameters
+    assert origin is not None
+    return origin.outward(standard_table(origin.tails, *map(float, origin.shapes(*parameters)))(uniforms), *parameters)
+
+
+def _triangular(parameters: tuple[float, ...], uniforms: Floats) -> Floats:
+    draws = np.require(uniforms, float, ["C", "W"])
+    through_triangle(draws.reshape(-1), *parameters)
+    return draws
 
 
 def _stretched(low: float, high: float, uniforms: Floats) -> Floats:

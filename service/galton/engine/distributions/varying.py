@@ -1,23 +1,21 @@
 """Draws from a distribution whose parameters differ from draw to draw."""
 
-import math
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from galton.engine.distributions.cubics import CubicTable
 from galton.engine.distributions.distribution import LEAST_UNIFORM
 from galton.engine.distributions.families import FAMILIES
 from galton.engine.distributions.family import Family
 from galton.engine.distributions.lookup import through_recurrence
 from galton.engine.distributions.mixture import shared_out
 from galton.engine.distributions.resolve import check_form, require_mass, resolve, weights_of
+from galton.engine.distributions.sampling import standard_table
 from galton.engine.distributions.spec import DistributionSpec
 from galton.engine.distributions.special.terms import elementwise
 from galton.engine.distributions.stating import checked
-from galton.engine.distributions.tails import Tails, patched
+from galton.engine.distributions.tails import patched
 from galton.engine.distributions.windows import log_between, quantile_between, window_of
 from galton.engine.errors import Refusal, within
 from galton.engine.shapes import Floats
@@ -100,7 +98,7 @@ def _from_family(
     if origin := family.tails.origin:
         shapes = origin.shapes(*parameters)
         if not any(map(np.ndim, shapes)):
-            return origin.outward(_standard_table(origin.tails, *map(float, shapes))(uniforms), *parameters)
+            return origin.outward(standard_table(origin.tails, *map(float, shapes))(uniforms), *parameters)
     most_steps = _QUICKER_THAN_NUMPY if generator else _QUICKER_THAN_QUANTILES
     if family.recurrence and np.mean(family.mean(*parameters) + 3 * family.sd(*parameters)) < most_steps:
         first, a, b = family.recurrence(*parameters)
@@ -110,12 +108,6 @@ def _from_family(
     else:
         return family.quantile(uniforms, *parameters)
     return patched(draws, np.isnan(draws), family.quantile, uniforms, *parameters)
-
-
-@lru_cache(64)
-def _standard_table(tails: Tails, *shapes: float) -> CubicTable:
-    lower, upper = tails.lower.inverse, tails.upper.inverse
-    return CubicTable.of(lambda p: lower(p, *shapes), lambda p: upper(p, *shapes), (-math.inf, math.inf))
 
 
 def _at(rows: Any, value: Any) -> Any:

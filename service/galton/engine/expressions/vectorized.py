@@ -31,8 +31,8 @@ def select(condition: Any, a: Any, b: Any) -> Any:
     """`a` where the condition is true, `b` where it is 0, and NaN where it is NaN."""
     shape = np.broadcast_shapes(np.shape(condition), np.shape(a), np.shape(b))
     out = np.empty(shape)
-    arrays = (np.ascontiguousarray(np.broadcast_to(one, shape), float).ravel() for one in (condition, a, b))
-    _select(*arrays, out.ravel())
+    condition, a, b = (np.ascontiguousarray(np.broadcast_to(one, shape), float).ravel() for one in (condition, a, b))
+    _select(condition, a, b, out.ravel())
     return out
 
 

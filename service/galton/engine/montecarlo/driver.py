@@ -56,7 +56,6 @@ class Summary(Protocol):
 
 S = TypeVar("S", bound=Summary)
 T = TypeVar("T")
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)

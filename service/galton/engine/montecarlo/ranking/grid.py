@@ -1,7 +1,7 @@
 """Bins with any edges, and a guide that finds a draw's bin in a step or two."""
 
 import math
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,7 +81,7 @@ def _evenness(cells: Indices) -> int:
 
 
 @helper
-def _signed_log(x: float, centre: float, offset: float) -> np.int64:
+def _signed_log(x: float, centre: float, offset: float) -> Any:
     """The bits of a double rise about as its logarithm does."""
     size = np.float64(abs(x - centre) + offset).view(np.int64) - np.float64(offset).view(np.int64)
     return np.int64(size if x >= centre else -size)

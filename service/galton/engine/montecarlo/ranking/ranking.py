@@ -1,12 +1,14 @@
 """Draws in rising order, whether each is known or only the bin that it fell in."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from galton.engine.shapes import Floats, Ints
+
+_COLUMNS = ("starts", "ends", "counts", "lows", "spans", "doubts")
 
 
 class Ranking(Protocol):
@@ -86,11 +88,11 @@ class Bins:
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
-        columns = [np.concatenate(column) for column in zip(*(part._columns for part in parts), strict=True)]
-        return cls(*columns, all(part.whole for part in parts))  # type: ignore[call-arg]
+        columns: dict[str, Any] = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _COLUMNS}
+        return cls(**columns, whole=all(part.whole for part in parts))
 
-    def __getitem__(self, chosen: slice | Ints) -> "Bins":
-        return Bins(*(column[chosen] for column in self._columns), self.whole)  # type: ignore[call-arg]
+    def __getitem__(self, chosen: slice) -> Self:
+        return replace(self, **{name: getattr(self, name)[chosen] for name in _COLUMNS})
 
     def holding(self, ranks: Ints) -> Ints:
         return self._firsts.searchsorted(ranks, "right") - 1
@@ -127,7 +129,3 @@ class Bins:
     def _firsts(self) -> Ints:
         """The rank of each bin's first draw, and last the number of draws."""
         return np.cumsum(np.append(0, self.counts))
-
-    @property
-    def _columns(self) -> list[Floats]:
-        return [getattr(self, one.name) for one in fields(self)[:-1]]

@@ -54,6 +54,7 @@ def observe(simulator: Simulator, goal: Goal, p: Floats, keep_all: bool = False)
     first = partial(_see, simulator, goal, kept, ())
     means = partial(_means, simulator, goal, lambda seen, index: Sorted.of(kept[index, : seen.moments[0].n]))
     outcome = accumulate(first, goal, means, replicated=replicated, until=size, portable=False)
+    ranked: Sequence[tuple[Ranking, Targets]]
     if outcome.stopped == "precision" or outcome.n == goal.n:
         targets = Targets.of(p, outcome.n, goal.confidence)
         sort, rows = partial(_sort, targets, goal.confidence, replicated), list(kept[:, : outcome.n])

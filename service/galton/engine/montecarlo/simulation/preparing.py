@@ -18,6 +18,10 @@ from galton.engine.montecarlo.simulation.variables import (
     distributed,
     names_of,
 )
+from galton.engine.run import run
+from galton.engine.distributions.varying import expressions_in
+
+_FEW_INPUTS = 16
 
 
 def drawn_names(stated: Mapping[str, Input], numbers: Mapping[str, float]) -> set[str]:
@@ -35,11 +39,16 @@ def prepare(
     stated: Mapping[str, Input], correlations: Sequence[Correlation], formulas: Formulas, n: int
 ) -> list[Variable]:
     """The variables, each after those that it needs."""
-    variables: dict[str, Variable] = {}
-    for name, one in stated.items():
+
+    def prepared(name: str) -> Variable:
         checkpoint()
         with within("inputs", name):
-            variables[name] = _variable(name, one, formulas, n)
+            return _variable(name, stated[name], formulas, n)
+
+    # Tables take time to build, so many are built on all cores. Inputs with expressions share a tape, and wait.
+    plain = [name for name, one in stated.items() if isinstance(one, DistributionSpec) and not expressions_in(one)]
+    ready = dict(zip(plain, run(prepared, plain), strict=True)) if len(plain) > _FEW_INPUTS else {}
+    variables = {name: ready.get(name) or prepared(name) for name in stated}
     if correlations:
         copula = Copula(_correlated(variables, correlations), correlations, n)
         variables = {name: one for name, one in variables.items() if name not in copula.names} | {copula.name: copula}

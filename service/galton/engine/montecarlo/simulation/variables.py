@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from functools import reduce
 
 import numpy as np
 
@@ -88,17 +87,21 @@ class Varying(Variable):
 
 def distributed(name: str, spec: DistributionSpec, formulas: Formulas, n: int) -> Fixed | Varying:
     """Parameters that only use numbers are fixed."""
-    expressions, steps = expressions_in(spec), {}
-    for path, text in expressions:
+    steps = {}
+    for path, text in expressions_in(spec):
         with within(*path):
             steps[text] = formulas.read(text)
-    if any(formulas.tape.constant(step) is None for step in steps.values()):
+    numbers = {text: number for text, step in steps.items() if (number := formulas.tape.constant(step)) is not None}
+    if len(numbers) < len(steps):
         return Varying(name, spec, formulas, steps)
-    spec = spec.model_copy(deep=True) if expressions else spec
-    for (*parents, parameter), text in expressions:
-        holder = reduce(lambda outer, key: outer[key] if type(key) is int else getattr(outer, key), parents, spec)
-        holder[parameter] = formulas.tape.constant(steps[text])
-    return Fixed(name, resolve(spec), n)
+    return Fixed(name, resolve(_with_numbers(spec, numbers) if numbers else spec), n)
+
+
+def _with_numbers(spec: DistributionSpec, numbers: Mapping[str, float]) -> DistributionSpec:
+    given = (spec.parameters or {}).items()
+    parameters = {name: numbers[value] if isinstance(value, str) else value for name, value in given}
+    components = [_with_numbers(component, numbers) for component in spec.components or ()]
+    return spec.model_copy(update={"parameters": parameters or None, "components": components or None})
 
 
 class Total(Variable):
