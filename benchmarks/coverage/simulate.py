@@ -1,6 +1,6 @@
 """How often the 95% intervals of /simulate and /sensitivity hold the truth, and how often a mean is withheld.
 
-python -m benchmarks.coverage.simulate [TRIALS] [intervals|indices|tails]
+python -m benchmarks.coverage.simulate [TRIALS [intervals|precisions|indices|tails]]
 """
 
 import math
@@ -143,7 +143,7 @@ STUDIES = {
 }
 
 if __name__ == "__main__":
-    count, *wanted = sys.argv[1:] or [2000]
+    count, *wanted = sys.argv[1:] or [1000]
     for study, head in STUDIES.items():
         if not wanted or study.__name__ in wanted:
             Job().perform(table, head, study(int(count)))

@@ -42,7 +42,7 @@ class Drawable(Protocol):
         """How many uniform numbers one joint draw takes."""
 
     def draw(self, uniforms: Matrix) -> Mapping[str, Floats]:
-        """One joint draw for each column of `uniforms`, which has `draw_dimensions()` rows."""
+        """One joint draw for each column of `uniforms`, which has `draw_dimensions()` rows and may be overwritten."""
 
 
 def open_model(stored: object) -> Model:

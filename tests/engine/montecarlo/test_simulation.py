@@ -41,6 +41,14 @@ def test_threads_and_clusters_give_the_same_bytes(method, monkeypatch):
     assert alone == spread
 
 
+def test_watching_the_progress_changes_nothing():
+    model, goal, events = simulator({"x": NORMAL}, "exp(2*x)"), Goal(10**6, 1), []
+    jobs = Job(), Job(watcher=lambda progress: events.append(progress()))
+    plain, watched = (encode(job.perform(simulate, model, goal, [0.9999])) for job in jobs)
+    assert plain == watched
+    assert (events[-1].done, events[-1].estimate) == (goal.n, mean_of(model, goal))
+
+
 def test_memory_does_not_grow_with_the_draws():
     model, peaks = simulator({"x": NORMAL}, "exp(x)"), []
     for n in (10**6, 2 * 10**7):

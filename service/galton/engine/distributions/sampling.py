@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from galton.engine.distributions.cubics import CubicTable
 from galton.engine.distributions.distribution import Distribution, Member
 from galton.engine.distributions.empirical import Empirical
+from galton.engine.distributions.families import FAMILIES
 from galton.engine.distributions.families.bounded import TRIANGULAR, UNIFORM
 from galton.engine.distributions.lookup import through_steps, through_triangle
 from galton.engine.distributions.mixture import Mixture
@@ -44,6 +45,11 @@ def sampler(distribution: Distribution, n: int, *, rising: bool = True) -> Sampl
     if isinstance(distribution, Mixture) and not (rising or distribution.discrete):
         return distribution.by_component
     return distribution.quantile
+
+
+def draw_member(uniforms: Floats, family: str, *parameters: float) -> Floats:
+    """For a distribution that is drawn from again and again, such as the standard normal. It overwrites `uniforms`."""
+    return _cached_table(Member(FAMILIES[family], parameters), True)(uniforms)
 
 
 def _cached_table(distribution: Distribution, rising: bool) -> Sampler:

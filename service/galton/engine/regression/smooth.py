@@ -7,8 +7,8 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
-from scipy import special
 
+from galton.engine.distributions.sampling import draw_member
 from galton.engine.errors import Refusal, pointer_to
 from galton.engine.estimate import critical_value
 from galton.engine.expressions import parse
@@ -133,9 +133,9 @@ class SmoothModel(PredictiveModel):
 
     def draw(self, uniforms: Matrix) -> Mapping[str, Floats]:
         """Multivariate t, or normal where there is no `df`."""
-        deviations = self.covariance_root @ special.ndtri(uniforms[1:])
+        deviations = self.covariance_root @ draw_member(uniforms[1:], "normal", 0.0, 1.0)
         if self.df is not None:
-            deviations *= np.sqrt(self.df / special.chdtri(self.df, uniforms[0]))
+            deviations *= np.sqrt(self.df / draw_member(uniforms[0], "chi_squared", float(self.df)))
         return dict(zip(self.terms, self.coefficients_of(self.estimates[:, None] + deviations), strict=True))
 
     def _response_column(self, mean: Floats) -> dict[str, Column]:

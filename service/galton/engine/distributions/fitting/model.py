@@ -5,13 +5,13 @@ from typing import Literal, Self
 
 import numpy as np
 from pydantic import model_validator
-from scipy import special
 
 from galton.engine.distributions.family import Family
 from galton.engine.distributions.fitting.chart import Chart, Coordinate
 from galton.engine.distributions.fitting.intervals.region import Outline
 from galton.engine.distributions.fitting.recipe import Parameters
 from galton.engine.distributions.resolve import family_named
+from galton.engine.distributions.sampling import draw_member
 from galton.engine.errors import Refusal
 from galton.engine.model import Model
 from galton.engine.shapes import Floats, Matrix, Record
@@ -71,7 +71,7 @@ class Spread(Record):
 
     def positions(self, uniforms: Matrix) -> Matrix:
         """Straight lines join the table's entries, and carry on beyond its ends."""
-        scores = np.einsum("ij,jk->ik", self.mixing, special.ndtri(uniforms))
+        scores = np.einsum("ij,jk->ik", self.mixing, draw_member(uniforms, "normal", 0.0, 1.0))
         piece = np.searchsorted(self.scores[1:-1], scores)
         rows, slopes = np.arange(len(self.terms))[:, None], np.diff(self.distances) / np.diff(self.scores)
         distances = self.distances[rows, piece] + slopes[rows, piece] * (scores - self.scores[piece])

@@ -81,10 +81,10 @@ class Bins:
     whole: bool
 
     @classmethod
-    def of_draws(cls, values: Floats, counts: Ints | None = None) -> Self:
+    def of_draws(cls, values: Floats) -> Self:
         """Exact ones, for sorted values."""
-        counts, zeros = np.ones(values.size, np.int64) if counts is None else counts, np.zeros(values.size)
-        return cls(values, np.nextafter(values, np.inf), counts, values, zeros, zeros, all_whole(values))
+        ones, zeros = np.ones(values.size, np.int64), np.zeros(values.size)
+        return cls(values, np.nextafter(values, np.inf), ones, values, zeros, zeros, all_whole(values))
 
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:

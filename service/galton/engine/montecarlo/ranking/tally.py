@@ -13,7 +13,7 @@ from galton.engine.montecarlo.ranking.grid import Grid, fit_grid
 from galton.engine.montecarlo.ranking.ranking import Bins, all_whole
 from galton.engine.shapes import Floats, Ints
 
-MOST_LOOSE = 8192
+_MOST_LOOSE = 8192
 _CLEAR_SCORE = 5
 
 
@@ -36,27 +36,25 @@ class Counts:
 class Pile:
     """Draws, kept loose while they are few."""
 
-    def __init__(self, most_loose: int = MOST_LOOSE) -> None:
+    def __init__(self, most_loose: int = _MOST_LOOSE) -> None:
         self._loose: list[Floats] = [np.empty(0)]
         self._room = most_loose
         self._tally: Tally | None = None
 
     def add(self, values: Floats) -> None:
-        if values.size:
-            self._loose.append(values)
-            self._room -= values.size
+        if not values.size:
+            return
+        if self._tally:
+            self._tally.count(values)
+            return
+        self._loose.append(values)
+        self._room -= values.size
         if self._room < 0:
-            self._settle()
+            loose, self._loose = np.sort(np.concatenate(self._loose)), []
+            self._tally = Tally(loose).count(loose)
 
     def bins(self) -> Bins:
-        if self._tally is None:
-            return Bins.of_draws(np.sort(np.concatenate(self._loose)))
-        self._settle()
-        return self._tally.bins()
-
-    def _settle(self) -> None:
-        loose, self._loose, self._room = np.concatenate(self._loose), [np.empty(0)], MOST_LOOSE // 8
-        self._tally = (self._tally or Tally(np.sort(loose))).count(loose)
+        return self._tally.bins() if self._tally else Bins.of_draws(np.sort(np.concatenate(self._loose)))
 
 
 class Tally:

@@ -6,9 +6,8 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from galton.engine.distributions.distribution import Distribution, Member
-from galton.engine.distributions.families import FAMILIES
-from galton.engine.distributions.sampling import sampler
+from galton.engine.distributions.distribution import Distribution
+from galton.engine.distributions.sampling import draw_member
 from galton.engine.kernels import In2, Out, kernel
 from galton.engine.montecarlo.simulation.correlations import normal_factor
 from galton.engine.montecarlo.simulation.specs import Correlation
@@ -26,13 +25,12 @@ class Copula(Variable):
         members = {name: Fixed(name, distributions[name], n, rising=True) for name in self.names}
         self.suspicion = max(member.suspicion for member in members.values())
         self._samplers = [member.sampler for member in members.values()]
-        self._normal = sampler(Member(FAMILIES["normal"], (0.0, 1.0)), n * len(members))
         self._factor = normal_factor(members, correlations)
 
     def draw(self, block: Block) -> Sequence[Floats]:
         independent = np.empty((len(self.names), block.size))
         for row, name in zip(independent, self.names, strict=True):
-            row[:] = self._normal(block.chance.uniforms(name, block.size))
+            row[:] = draw_member(block.chance.uniforms(name, block.size), "normal", 0.0, 1.0)
         uniforms = self._factor @ independent
         _to_uniforms(_normal_cdf_pieces(), uniforms.reshape(-1))
         return [quantile(row) for quantile, row in zip(self._samplers, uniforms, strict=True)]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from galton.engine.distributions.distribution import Distribution
 from galton.engine.distributions.spec import DistributionSpec
+from galton.engine.distributions.varying import expressions_in
 from galton.engine.errors import Refusal, pointer_to, quoted, suggestion, within
 from galton.engine.job import checkpoint
 from galton.engine.montecarlo.simulation.copula import Copula
@@ -19,7 +20,6 @@ from galton.engine.montecarlo.simulation.variables import (
     names_of,
 )
 from galton.engine.run import run
-from galton.engine.distributions.varying import expressions_in
 
 _FEW_INPUTS = 16
 

@@ -74,7 +74,8 @@ class Simulator:
         self._on_demand = {one.names[0]: one for one in used if len(one.names) == 1 and one.names[0] not in shared}
         self._drawn_first = [one for one in used if one.names[0] not in self._on_demand]
         in_use = self.program.width + sum(len(one.names) for one in self._drawn_first)
-        self.block_size = block_size(max(in_use, len(self.variable_of) // 4))
+        # Sometimes every input is held at once, and a long program must not take long between checkpoints.
+        self.block_size = block_size(max(in_use, len(self.variable_of) // 4, len(self.program) // 8))
         reserve(8 * 2 * in_use * min(self.block_size, n), "the draws")
         self.rarest_part = min(
             (_rarest_part(law.spec()) for one in used for law in one.distributions.values()), default=1

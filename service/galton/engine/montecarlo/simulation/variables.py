@@ -80,6 +80,7 @@ class Varying(Variable):
         return dict(zip(self._texts, map(block.spread, self._program(block)), strict=True))
 
     def draw(self, block: Block) -> Sequence[Floats]:
+        checkpoint()
         uniforms, generator = block.chance.uniforms(self.name, block.size), block.chance.generator(self.name)
         with within("inputs", self.name):
             return [draw_varying(self.spec, self.parameters(block), uniforms, generator)]
