@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from scipy import optimize, stats
@@ -168,3 +170,14 @@ def test_a_third_parameter_matches_the_skewness(name, reference):
 def test_the_error_of_a_moment_estimate_is_its_own():
     x = draws("chi_squared", 200)
     assert fitted("chi_squared", x, method="moments").coefficients[0].std_error == close(x.std() / 200**0.5, 1e-5)
+
+
+@pytest.mark.parametrize("name", [name for name in FAMILIES if name != "cauchy"])
+def test_moments_recover_the_truth_whichever_parameters_are_fixed(name):
+    family = FAMILIES[name]
+    well_posed = {"student_t": (12, 0, 1), "gev": (30, 5, -0.2)}.get(name, family.example)
+    named = dict(zip(family.parameters, well_posed, strict=True))
+    x = family.quantile(np.arange(0.5, 20_000) / 20_000, *np.array([*named.values()], float))
+    for held in itertools.chain(*(itertools.combinations(named, size) for size in range(1, len(named)))):
+        result = fitted(name, x, fixed={one: named[one] for one in held}, method="moments", probabilities=[])
+        assert result.distribution.parameters == pytest.approx(named, rel=0.06, abs=0.02)

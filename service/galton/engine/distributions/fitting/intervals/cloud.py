@@ -105,14 +105,13 @@ def _place(likelihood: Likelihood, chart: Chart, axes: Matrix) -> tuple[Chart, M
 
 def _moments(distances: Matrix, log_weights: Floats) -> tuple[Floats, Matrix]:
     """The mean of weighted points, and a root of their covariance that allows for the lattice's own."""
-    identity = np.eye(len(distances))
     if not (possible := np.count_nonzero(np.isfinite(log_weights))):
-        return np.zeros(len(distances)), identity / 4
+        return np.zeros(len(distances)), np.diag(np.full(len(distances), 0.25))
     while _effective(weights := _normalized(log_weights)) < min(12, possible / 2):  # too few for a covariance
         log_weights = log_weights / 2
     centre = distances @ weights
     scatter = (distances - centre[:, None]) * np.sqrt(weights)
-    return centre, np.linalg.cholesky(0.8 * scatter @ scatter.T + 0.002 * identity)
+    return centre, np.linalg.cholesky(0.8 * scatter @ scatter.T + 0.002 * np.eye(len(distances))).astype(float)
 
 
 def _weigh(likelihood: Likelihood, chart: Chart, axes: Matrix, lattice: Lattice) -> tuple[Matrix, Floats]:
