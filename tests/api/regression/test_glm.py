@@ -173,6 +173,16 @@ def test_many_rows_solve_the_score_equations(api, degree):
     assert np.abs(result["residuals"] @ np.polynomial.legendre.legvander(x, degree)).max() < 1e-7
 
 
+@pytest.mark.parametrize("far", [100, 600, 5000])
+def test_a_far_row_that_the_sample_of_many_rows_misses(api, far):
+    rng = np.random.default_rng(3)
+    x = rng.normal(size=12_000)
+    y = rng.poisson(np.exp(1 + x))
+    x[-1] = far
+    residuals = fit(api, {"x": x, "y": y}, "poisson", return_residuals=True)["residuals"]
+    assert np.abs([x**0, x] @ np.array(residuals)).max() < 1e-5
+
+
 def test_a_level_too_rare_for_the_sample_of_many_rows(api):
     groups, counts = np.repeat([*"abcd"], [19_997, 1, 1, 1]), np.arange(20_000) % 5 + 1
     result = fit(api, {"x": groups, "y": counts}, "poisson")

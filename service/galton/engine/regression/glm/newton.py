@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from galton.engine.job import checkpoint
-from galton.engine.regression.glm.problem import Problem
+from galton.engine.regression.glm.problem import Problem, Quadratic
 from galton.engine.shapes import Floats, Matrix
 
 # The step that follows these tests is still taken, and squares the error.
@@ -15,6 +15,7 @@ _SMALL_DECREMENT = 3e-7  # times the root of the rows, as that many times less o
 _SMALL_STEP = 1e-5
 _LOSS_ROUNDING = 1e-11
 _MOST_HALVINGS = 60
+_WILD_LOSS = 1e3  # for each row
 
 
 class Iterate(NamedTuple):
@@ -43,15 +44,28 @@ def descend(problem: Problem, start: Iterate, most_steps: int, tolerance: float 
         settled = decrement < tolerance or previous / 2 < decrement < 300 * tolerance
         if settled and np.abs(step).sum() < _SMALL_STEP * (1 + np.abs(estimates).sum()):
             return Iterate(estimates + step, root, decrement, True, start.iterations + steps)
-        for _ in range(_MOST_HALVINGS):
-            checkpoint()
-            if (there := problem.around(estimates + step, root)).loss <= here.loss + _LOSS_ROUNDING * (1 + here.loss):
-                break
-            step /= 2
-        else:
+        if (moved := _line_search(problem, estimates, step, root, here.loss, decrement)) is None:
             break
-        estimates, here = estimates + step, there
+        estimates, here = moved
     return Iterate(estimates, root, decrement, False, start.iterations + steps)
+
+
+def _line_search(
+    problem: Problem, estimates: Floats, step: Floats, root: Matrix, loss: float, decrement: float
+) -> tuple[Floats, Quadratic] | None:
+    for _ in range(_MOST_HALVINGS):
+        checkpoint()
+        if (there := problem.around(estimates + step, root)).loss <= loss + _LOSS_ROUNDING * (1 + loss):
+            break
+        step = step / 2
+    else:
+        return None
+    # High on an exponential a step gains only a factor of e, which is more than the half that a parabola promises.
+    if there.loss > _WILD_LOSS * problem.matrix.n and loss - there.loss > 0.6 * decrement**2:
+        while (further := problem.around(estimates + 2 * step, root)).loss < there.loss:
+            checkpoint()
+            step, there = 2 * step, further
+    return estimates + step, there
 
 
 def inverse_root(curvature: Matrix) -> Matrix | None:
