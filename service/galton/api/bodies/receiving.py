@@ -1,5 +1,6 @@
 """Reading a body from the connection: plain JSON, or a file with its request beside it."""
 
+import weakref
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,15 +65,17 @@ class _Form:
         self._current = _Buffer(0)
         self._headers = bytearray()
         self._complete = False
+        # A cycle through the parser would keep the whole file until the garbage collector next ran.
+        form = weakref.proxy(self)
         self._parser = MultipartParser(
             boundary,
             {
-                "on_header_begin": lambda: self._headers.extend(b"\n"),
-                "on_header_field": lambda data, start, end: self._headers.extend(data[start:end].lower()),
-                "on_header_value": lambda data, start, end: self._headers.extend(data[start:end]),
-                "on_headers_finished": self._begin_part,
-                "on_part_data": lambda data, start, end: self._current.write(memoryview(data)[start:end]),
-                "on_end": lambda: setattr(self, "_complete", True),
+                "on_header_begin": lambda: form._headers.extend(b"\n"),
+                "on_header_field": lambda data, start, end: form._headers.extend(data[start:end].lower()),
+                "on_header_value": lambda data, start, end: form._headers.extend(data[start:end]),
+                "on_headers_finished": lambda: form._begin_part(),
+                "on_part_data": lambda data, start, end: form._current.write(memoryview(data)[start:end]),
+                "on_end": lambda: setattr(form, "_complete", True),
             },
         )
 
