@@ -2,6 +2,7 @@ import json
 from functools import partial
 
 import numpy as np
+from fastapi import APIRouter
 
 from benchmarks.harness import Case, Post, arrow, upload
 from galton.api.regression.trees import ForestRequest, fit_random_forest
@@ -9,6 +10,18 @@ from galton.api.replies.encoder import encode
 from galton.engine.table import Table
 
 PEER = "scikit-learn"
+
+glue = APIRouter()
+
+
+@glue.post("/tree")
+def glue_tree(request: dict):
+    from sklearn.tree import DecisionTreeClassifier, export_text
+
+    y = request["data"].pop("y")
+    fit = DecisionTreeClassifier().fit(np.array(list(request["data"].values())).T, y)
+    nodes = {name: getattr(fit.tree_, name).tolist() for name in ("feature", "threshold", "children_right", "value")}
+    return {"nodes": nodes, "rules": export_text(fit, feature_names=list(request["data"]))}
 
 
 def friedman(n, p, classes=0, shape=None):
@@ -55,6 +68,11 @@ def tree(n, p, classes=0):
     return post("/regression/tree", columns, classes), partial(peer.fit, x, y)
 
 
+def small_tree():
+    ours = post("/regression/tree", friedman(150, 5, 3)[2], 3)
+    return ours, Post("/tree", ours.body)
+
+
 def prediction(n, rows):
     x, y, columns = friedman(n, 20)
     fit = fit_random_forest(ForestRequest(data=Table.of(columns), formula="y ~ .", trees=100, return_model=True))
@@ -84,6 +102,6 @@ def cases():
     yield Case("One tree of 1e5 nodes, 5e4 x 20", PEER, partial(tree, 50_000, 20), target=3)
     yield Case("One tree of 3 classes, 5e4 x 20", PEER, partial(tree, 50_000, 20, 3), target=3)
     yield Case("One tree of 2e4 nodes, 1e4 x 5", PEER, partial(tree, 10_000, 5))
-    yield Case("One small tree, 150 x 5", PEER, partial(tree, 150, 5, 3))
+    yield Case("One small tree, 150 x 5", f"glue, {PEER}", small_tree, throughput=True)
     yield Case("Predict 1e5 rows from a posted forest", PEER, partial(prediction, 20_000, 100_000), target=3)
     yield Case("Four depths by cross-validation, 5e3 x 10", PEER, partial(depths, 5000, 10))

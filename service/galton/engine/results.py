@@ -3,9 +3,8 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar
 
-import numpy as np
 from numpy.typing import NDArray
 
 from galton.engine.shapes import Unsent
@@ -86,10 +85,20 @@ def with_warnings(compute: Callable[[], R]) -> R:
     return result
 
 
-def records(kind: type[T], **columns: NDArray[Any]) -> Sequence[T]:
-    """Very many flat dataclasses as one record array, which is quick to make and to write. Object columns may be None."""
-    names = [one.name for one in fields(cast(Any, kind))]
-    return cast(Sequence[T], np.rec.fromarrays([columns[name] for name in names], names=names))
+@dataclass(frozen=True)
+class Records(Sequence[T]):
+    """Very many flat dataclasses, held as columns so that they are quick to make and to write."""
+
+    kind: type[T]
+    columns: Mapping[str, NDArray[Any]]
+    """One for each field, in order. A column of objects may hold `None`."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def __getitem__(self, index: Any) -> Any:
+        parts = {name: column[index] for name, column in self.columns.items()}
+        return Records(self.kind, parts) if isinstance(index, slice) else self.kind(**parts)
 
 
 def columns_of(rows: Sequence[Any], *first: str) -> Columns:

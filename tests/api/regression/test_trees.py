@@ -125,6 +125,11 @@ def test_a_degenerate_tree_stays_shallow_enough(api):
     assert warned(fit) == {"approximate"}
 
 
+def test_nor_does_a_large_tie_let_it_deepen(api):
+    data = {"x": [0] * 20_000 + list(range(1, 2001)), "y": [0] * 20_000 + [(-1) ** row * row for row in range(2000)]}
+    assert 256 < api.post(TREE, data=data, formula="y ~ x")["depth"] < 400
+
+
 def test_what_the_fit_never_saw_goes_with_the_majority(api):
     y, new = [1, 1, 5, 5, 5], {"x": [None, 9], "g": [None, "z"]}
     for data in ({"x": [1, 2, 3, 4, 5]}, {"x": [5, 4, 3, 2, 1]}, {"g": list("aabbb")}, {"g": list("bbaaa")}):

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 from galton.engine.errors import listed
 from galton.engine.job import checkpoint, reserve
-from galton.engine.results import Notice, Result
+from galton.engine.results import Notice, Records, Result
 from galton.engine.run import slices
 from galton.engine.shapes import UNSENT, Range
 
@@ -32,7 +32,7 @@ def encode(value: object) -> list[Piece]:
     first, *rest = _dumps(walk.plain(value, ())).split(_MARK)
     pieces: list[Piece] = [first]
     for array, following in zip(walk.long_arrays, rest, strict=True):
-        cells = array.size * len(array.dtype.names or [0])
+        cells = len(array) * len(array.columns) if isinstance(array, Records) else array.size
         reserve(cells * _BYTES_PER_NUMBER, "the reply")
         for part in slices(len(array), max(1, _SLICE * len(array) // cells)):
             checkpoint()
@@ -42,9 +42,9 @@ def encode(value: object) -> list[Piece]:
 
 
 def _dumps(plain: object) -> bytes:
-    if isinstance(plain, np.recarray):  # Structs are made and written several times faster than dicts
-        names = plain.dtype.names or ()
-        return msgspec.json.encode(list(map(_struct(names), *(plain[name].tolist() for name in names))))
+    if isinstance(plain, Records):  # Structs are made and written several times faster than dicts
+        columns = [column.tolist() for column in plain.columns.values()]
+        return msgspec.json.encode(list(map(_struct(tuple(plain.columns)), *columns)))
     return orjson.dumps(plain, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
@@ -72,7 +72,7 @@ class _Walk:
     """Turns a result into what orjson writes, noting the path of every number that will be `null`."""
 
     def __init__(self) -> None:
-        self.long_arrays: list[NDArray[Any]] = []
+        self.long_arrays: list[NDArray[Any] | Records[Any]] = []
         self._nulls: list[tuple[str, ...]] = []
 
     def plain(self, value: Any, path: tuple[str, ...]) -> Any:
@@ -89,8 +89,8 @@ class _Walk:
             return value if set(map(type, value)) <= _PLAIN else [self.plain(item, path) for item in value]
         if kind is dict:
             return {key: self.plain(item, (*path, key)) for key, item in value.items()}
-        if kind is np.recarray:
-            return self._record_array(value, path)
+        if kind is Records:
+            return self._records(value, path)
         if isinstance(value, np.generic):
             return value.item()
         return self._record(value, path)
@@ -105,12 +105,12 @@ class _Walk:
         self.long_arrays.append(np.ascontiguousarray(array))
         return orjson.Fragment(_MARK)
 
-    def _record_array(self, array: NDArray[Any], path: tuple[str, ...]) -> Any:
-        floats = [name for name in array.dtype.names or () if array[name].dtype.kind == "f"]
-        self._nulls += [(*path, name) for name in floats if not np.isfinite(array[name]).all()]
-        if not array.size:
+    def _records(self, records: Records[Any], path: tuple[str, ...]) -> Any:
+        floats = {name: column for name, column in records.columns.items() if column.dtype.kind == "f"}
+        self._nulls += [(*path, name) for name, column in floats.items() if not np.isfinite(column).all()]
+        if not records:
             return []
-        self.long_arrays.append(array)
+        self.long_arrays.append(records)
         return orjson.Fragment(_MARK)
 
     def _record(self, record: Any, path: tuple[str, ...]) -> dict[str, Any]:

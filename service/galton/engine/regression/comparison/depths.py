@@ -10,7 +10,7 @@ from galton.engine.job import checkpoint, report, reserve
 from galton.engine.regression.comparison.results import Candidate, Comparison, conclude
 from galton.engine.regression.fit import Wanted
 from galton.engine.regression.folds import Folds
-from galton.engine.regression.trees.grower import Tree, total_loss
+from galton.engine.regression.trees.grower import Tree
 from galton.engine.regression.trees.kernels.layout import LEAF
 from galton.engine.regression.trees.model import TreeModel
 from galton.engine.regression.trees.problem import Problem, Stopping
@@ -32,7 +32,7 @@ def compare_depths(problem: Problem, depths: Sequence[int], wanted: Wanted, *, f
     def model_at(depth: int) -> TreeModel:
         return tree_model(problem, tree_grower(problem, Stopping(max_depth=depth)).grow(every_row), wanted)
 
-    reserve(16 * problem.data.x.size, "the rows being scored")
+    reserve(8 * problem.data.x.size, "the rows being scored")
     held_out = np.zeros(len(depths))
     for done, losses in enumerate(run(held_out_losses, range(dealt.count)), 1):
         held_out += losses
@@ -60,8 +60,8 @@ def _losses(tree: Tree, rows: Mask, depths: Sequence[int]) -> Floats:
     for depth in depths:
         checkpoint()
         # In preorder, a node's ancestor at some depth is the last node before it that is no deeper.
-        kept = np.flatnonzero(is_kept := tree.growth.depths <= depth)
-        totals.append(total_loss(data, tree.growth.predictions[kept][np.cumsum(is_kept)[leaves] - 1], y))
+        kept = np.flatnonzero(is_kept := tree.growth.depths <= depth).astype(np.uint32)
+        totals.append(tree.loss_at(kept[np.cumsum(is_kept)[leaves] - 1], y))
     return np.array(totals)
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from galton.engine.job import checkpoint, reserve
-from galton.engine.regression.trees.grower import Grower, Tree, total_loss
+from galton.engine.regression.trees.grower import Grower, Tree
 from galton.engine.regression.trees.kernels.layout import Training
 from galton.engine.regression.trees.storage import Nodes
-from galton.engine.regression.trees.voting import Indices, find_leaves, walkers_of
+from galton.engine.regression.trees.voting import Indices, walkers_of
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Mask
 from galton.engine.streams import Stream
@@ -76,15 +76,11 @@ def _shuffling_losses(data: Training, tree: Tree, generator: np.random.Generator
     """How much the tree's loss on its left-out rows rises when each feature is shuffled among them (Breiman, 2001)."""
     walkers, y = walkers_of(data.x.compress(tree.left_out, axis=1), data.levels), data.y[tree.left_out]
     shuffle, rises = generator.permutation(y.size), np.zeros(len(data.x))
-
-    def loss() -> float:
-        return total_loss(data, tree.growth.predictions[find_leaves(tree.linked, walkers)], y)
-
-    unshuffled = loss()
+    unshuffled = tree.loss(walkers, y)
     for feature in np.flatnonzero(np.bincount(tree.growth.questions // 2)[1:]):
         checkpoint()
         intact = walkers.x[:, feature].copy()
         walkers.x[:, feature] = intact[shuffle]
-        rises[feature] = loss() - unshuffled
+        rises[feature] = tree.loss(walkers, y) - unshuffled
         walkers.x[:, feature] = intact
     return rises

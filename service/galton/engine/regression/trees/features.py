@@ -1,7 +1,7 @@
 """The predictors of a tree, and how a table's values are coded for it."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Feature(Factor, Predictor):
         if column.levels:
             return cls(**vars(factor), levels=list(column.levels))
         low, high = float(np.fmin.reduce(column.values)), float(np.fmax.reduce(column.values))
-        ends = {"low": low, "high": high} if low <= high else {}
+        ends: dict[str, Any] = {"low": low, "high": high} if low <= high else {}
         return cls(**vars(factor), **ends, date=column.kind == "date" or None)
 
     def values_in(self, table: Table) -> Table:
@@ -34,6 +34,7 @@ class Feature(Factor, Predictor):
 
     def code(self, table: Table) -> Floats:
         """Its numbers in new rows, or the codes of its levels."""
+        checkpoint()
         column = self.column_in(table := self.values_in(table))
         if self.levels is None:
             return table.numbers(self.name)

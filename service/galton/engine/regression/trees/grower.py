@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from galton.engine.job import checkpoint, reserve
-from galton.engine.regression.trees.kernels.growing import fill_numbers, grow_further, plant
+from galton.engine.regression.trees.kernels.growing import ATTEMPTS, fill_numbers, grow_further, plant
 from galton.engine.regression.trees.kernels.layout import (
     NO_GAIN,
     Filled,
@@ -20,9 +20,10 @@ from galton.engine.regression.trees.kernels.layout import (
     Settings,
     Tally,
     Training,
+    Walkers,
 )
 from galton.engine.regression.trees.storage import Nodes
-from galton.engine.regression.trees.voting import Indices
+from galton.engine.regression.trees.voting import Indices, find_leaves
 from galton.engine.shapes import Floats, Mask
 from galton.engine.streams import Stream
 
@@ -43,10 +44,13 @@ class Tree:
     def linked(self) -> Linked:
         return self.nodes.linked(self.data.levels, self.data.criterion.classes)
 
+    def loss(self, walkers: Walkers, y: Floats) -> float:
+        return self.loss_at(find_leaves(self.linked, walkers), y)
 
-def total_loss(data: Training, predicted: Floats, y: Floats) -> float:
-    """The squared errors in the grower's units, or the wrong classes."""
-    return float(np.count_nonzero(predicted != y) if data.criterion.classes else np.square(predicted - y).sum())
+    def loss_at(self, nodes: Indices, y: Floats) -> float:
+        """The squared errors of rows that stop in these nodes, in the grower's units, or their wrong classes."""
+        errors = self.growth.predictions[nodes] - y
+        return float(np.count_nonzero(errors) if self.data.criterion.classes else errors @ errors)
 
 
 class Grower(threading.local):
@@ -95,7 +99,9 @@ class Grower(threading.local):
         while filled.pending:
             checkpoint()
             if stream:
-                uniforms = stream.uniforms(4 * p + min(_UNIFORMS_AT_ONCE, most_nodes * self.settings.max_features))
+                uniforms = stream.uniforms(
+                    2 * ATTEMPTS * p + min(_UNIFORMS_AT_ONCE, most_nodes * self.settings.max_features)
+                )
             if filled.lists + longest_list > tree.lists.size:
                 tree = tree._replace(lists=np.resize(tree.lists, 2 * tree.lists.size))
             budget = 1 + _CELLS_BETWEEN_CHECKPOINTS // cost_of_row

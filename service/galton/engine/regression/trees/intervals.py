@@ -17,7 +17,7 @@ from galton.engine.regression.trees.storage import Nodes, StoredTrees
 from galton.engine.regression.trees.voting import Ballot
 from galton.engine.shapes import Floats
 
-_TREES = 32
+_TREES = 24
 _MOST_DRAWS = 5000
 _MULTIPLES_KEPT = 1000
 _FLOOR = 1e-3  # of the mean error

@@ -7,7 +7,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from galton.engine.job import reserve
+from galton.engine.job import checkpoint, reserve
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.prediction import Predictions, PredictiveModel
 from galton.engine.regression.trees.features import Feature, stacked
@@ -52,7 +52,7 @@ class Errors(Record):
 class Outline(PredictiveModel):
     """All of a Model but its trees: enough to read rows for them, and to turn their votes into predictions."""
 
-    kind: str = Field(default_factory=str)
+    kind: str = Field(default_factory=str)  # with no default, it is no kind that can be posted
     features: list[Feature] = Field(min_length=1)
     classes: list[str] | None = Field(None, min_length=1, max_length=LIMITS.classes)
     offset: float = 0
@@ -66,7 +66,7 @@ class Outline(PredictiveModel):
 
     @cached_property
     def spread(self) -> Linked | None:
-        return self.errors and self.errors.spread.linked(self.levels, 0)
+        return self.errors.spread.linked(self.levels, 0) if self.errors else None
 
     def unscaled(self, numbers: Floats) -> Floats:
         return self.offset + np.ldexp(numbers, self.exponent)
@@ -83,6 +83,7 @@ class Outline(PredictiveModel):
     def predictions(self, table: Table, x: Matrix, votes: Matrix, confidence: float) -> Predictions:
         name = self.response.name
         for feature in self.features:
+            checkpoint()
             feature.warn_of_novelty(feature.values_in(table))
         if self.classes:
             shares = dict(zip(self.classes, votes.T, strict=True))

@@ -89,7 +89,7 @@ def _with_response(formula: Formula, table: Table) -> Table:
 
 def _is_identifier(column: Column) -> bool:
     """Nearly every row has a level of its own. It would split the rows perfectly, and say nothing about new ones."""
-    return len(column.levels) >= 30 and len(column.levels) > 0.9 * np.count_nonzero(~np.isnan(column.values))
+    return len(column.levels) >= 30 and len(column.levels) > 0.9 * int(np.count_nonzero(~np.isnan(column.values)))
 
 
 def _check_response(name: str, response: Column, criterion: CriterionName | None) -> None:
@@ -131,7 +131,7 @@ def _criterion(classes: int, entropy: bool, n: int) -> Criterion:
 
 def _training(x: Matrix, levels: Ints, y: Floats, criterion: Criterion) -> Training:
     p, n = x.shape
-    reserve((4 * p + 100) * n, "sorting the predictors")
+    reserve((12 * p + 100) * n, "sorting the predictors")
     order, longest_tie, has_missing = np.empty((p, n), np.uint32), np.ones(p, np.int64), np.empty(p, bool)
 
     def sort(part: slice) -> None:

@@ -13,11 +13,12 @@ from galton.engine.errors import Refusal
 from galton.engine.job import checkpoint, current_job, reserve
 from galton.engine.limits import LIMITS
 from galton.engine.regression.trees.kernels.layout import Linked
-from galton.engine.regression.trees.kernels.walking import link
+from galton.engine.regression.trees.kernels.linking import link_nodes, link_values
 from galton.engine.run import slices
 from galton.engine.shapes import Floats, Ints, Record
 
 _BYTES_PER_PART = 3 * 2**18
+_DEEPEST = 100_000  # a walk down one tree cannot be stopped halfway
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,9 @@ class Nodes:
         size, roots = self.questions.size, np.empty(self.trees, np.int64)
         questions, lists = (one.astype(np.uint32, copy=False) for one in (self.questions, self.lists))
         linked = Linked(questions, np.empty(size), np.empty((size, 3), np.uint32), lists, roots, levels, classes)
-        if not link(linked, self.numbers):
+        if not (0 <= (depth := link_nodes(linked)) <= _DEEPEST and link_values(linked, self.numbers)):
             raise ValueError("its nodes do not make up its trees")
-        return linked
+        return linked._replace(depth=depth)
 
 
 def require_room_in_a_body(size: float) -> None:

@@ -13,7 +13,7 @@ Indices = NDArray[np.uint32]
 
 _ROWS_ABREAST = 128
 _ROWS_AT_ONCE = 4096
-_WALKS_BETWEEN_CHECKPOINTS = 2**20
+_STEPS_BETWEEN_CHECKPOINTS = 2**25
 
 
 def first_rows(n: int) -> Indices:
@@ -30,7 +30,10 @@ def _abreast() -> Indices:
 
 def find_leaves(tree: Linked, walkers: Walkers) -> Indices:
     leaves = np.empty(len(walkers.x), np.uint32)
-    descend(tree, 0, walkers, first_rows(leaves.size), leaves, _abreast())
+    rows = first_rows(leaves.size)
+    for part in slices(rows.size, _STEPS_BETWEEN_CHECKPOINTS // (1 + tree.depth)):
+        checkpoint()
+        descend(tree, 0, walkers, rows[part], leaves, _abreast())
     return leaves
 
 
@@ -48,7 +51,9 @@ class Ballot:
         def poll_rows(part: slice) -> None:
             walkers, sums = walkers_of(self.x[:, part], trees.levels), self._sums[part]
             lines = np.empty((2, len(sums)), np.uint32)
-            for some in slices(trees.roots.size, _WALKS_BETWEEN_CHECKPOINTS // len(sums)):
+            for some in slices(
+                trees.roots.size, 1 + _STEPS_BETWEEN_CHECKPOINTS // (len(sums) * (1 + trees.depth + trees.classes))
+            ):
                 checkpoint()
                 may_vote = (
                     np.ones((some.stop - some.start, len(sums)), bool)

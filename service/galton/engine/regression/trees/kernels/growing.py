@@ -17,6 +17,7 @@ from galton.engine.regression.trees.kernels.layout import (
     Rows,
     Scratch,
     Settings,
+    Summary,
     Tally,
     Training,
 )
@@ -26,6 +27,8 @@ from galton.engine.regression.trees.kernels.thresholds import halfway
 
 DEEP = 256
 """From this depth on each side takes an eighth of the rows if it can. Peeling them off singly takes quadratic time."""
+ATTEMPTS = 11
+"""The most searches in a node. If no split leaves an eighth, a 64th is tried, and so on."""
 
 
 @bare_kernel
@@ -73,6 +76,43 @@ def _list_classes(tally: Tally, slots: int, out: Out[np.uint32]) -> int:
     return 1 + 2 * slots
 
 
+@helper
+def _choose_split(
+    data: Training,
+    settings: Settings,
+    scratch: Scratch,
+    node: Summary,
+    span: slice,
+    depth: int,
+    uniforms: In[np.float64],
+    gains: Out[np.float64],
+) -> tuple[Split, int]:
+    """The split, which has `NO_GAIN` for a leaf, and how many `uniforms` it took."""
+    split, used, size = Split(NO_GAIN, 0, 0, 0), 0, span.stop - span.start
+    if node.is_pure or size < 2 * settings.min_leaf or (depth == settings.max_depth and not gains.size):
+        return split, used
+    share = size if depth >= DEEP else 0
+    while True:
+        share //= 8
+        split, tried = best_question(
+            data, settings, scratch, node, span, max(share, settings.min_leaf), uniforms[used:], gains
+        )
+        used += tried
+        if split.gain + node.tie >= settings.min_gain and depth < settings.max_depth:
+            return split, used
+        if share <= settings.min_leaf:
+            return Split(NO_GAIN, 0, 0, 0), used
+
+
+@helper
+def _deal_children(data: Training, settings: Settings, rows: Rows, split: Split, span: slice, depth: int) -> None:
+    larger_size = max(split.left_size, span.stop - span.start - split.left_size)
+    are_leaves = depth + 1 == settings.max_depth or larger_size < 2 * settings.min_leaf
+    for feature in range(1 if are_leaves else len(data.x)):
+        if feature != split.feature or data.levels[feature] or split.missing_first:
+            _deal(rows.orders[feature, span], rows)
+
+
 @bare_kernel
 def grow_further(
     data: Training,
@@ -84,53 +124,40 @@ def grow_further(
     budget: int,
 ) -> Filled:
     """Add nodes until the tree is done, or the `budget` of rows, the `uniforms` or the room for lists runs out."""
-    rows, stack, features = scratch.rows, scratch.pending, len(data.x)
+    rows, stack, p = scratch.rows, scratch.pending, len(data.x)
     pending, nodes, lists = filled
-    longest_list = 1 + max(scratch.levels.order.size, 2 * data.criterion.classes)
-    while pending and budget > 0 and not 0 < uniforms.size <= 2 * features and lists + longest_list <= tree.lists.size:
-        pending -= 1
+    last_list = tree.lists.size - 1 - max(scratch.levels.order.size, 2 * data.criterion.classes)
+    while pending and budget > 0 and not 0 < uniforms.size <= ATTEMPTS * p and lists <= last_list:
+        pending, index, nodes = pending - 1, nodes, nodes + 1
         start, stop, depth = stack[pending, 0], stack[pending, 1], stack[pending, 2]
-        span, size = slice(start, stop), stop - start
-        members = rows.orders[0, span]
+        span, budget = slice(start, stop), budget - (stop - start)
         if data.criterion.classes:
-            node = summarize_classes(data.y, data.criterion, rows, scratch.tally, members)
+            node = summarize_classes(data.y, data.criterion, rows, scratch.tally, rows.orders[0, span])
         else:
-            node = summarize_numbers(data.y, rows, members)
-        tree.questions[nodes], tree.depths[nodes], tree.weights[nodes] = LEAF, depth, node.weight
-        tree.impurities[nodes], tree.predictions[nodes] = node.impurity, node.prediction
-        nodes, budget = nodes + 1, budget - size
+            node = summarize_numbers(data.y, rows, rows.orders[0, span])
+        tree.questions[index], tree.depths[index], tree.weights[index] = LEAF, depth, node.weight
+        tree.impurities[index], tree.predictions[index] = node.impurity, node.prediction
 
-        split = Split(NO_GAIN, 0, 0, 0)
-        if not node.is_pure and size >= 2 * settings.min_leaf and (depth < settings.max_depth or depth == 0):
-            gains = tree.root_gains[: 0 if depth else features]
-            for attempt in range(0 if depth >= DEEP else 1, 2):
-                min_leaf = settings.min_leaf if attempt else max(settings.min_leaf, size // 8)
-                split, tried = best_question(data, settings, scratch, node, span, min_leaf, uniforms, gains)
-                uniforms = uniforms[tried:]
-                if split.gain >= settings.min_gain:
-                    break
-        gain, feature, left_size, _ = split
-        if gain == NO_GAIN or max(gain, 0) + node.tie < settings.min_gain or depth == settings.max_depth:
-            if data.criterion.classes:
-                lists += _list_classes(scratch.tally, node.slots, tree.lists[lists:])
+        gains = tree.root_gains[: 0 if depth else p]
+        split, used = _choose_split(data, settings, scratch, node, span, depth, uniforms, gains)
+        feature, middle, uniforms = split.feature, start + split.left_size, uniforms[used:]
+        if split.gain == NO_GAIN:
+            lists += _list_classes(scratch.tally, node.slots, tree.lists[lists:]) if data.criterion.classes else 0
             continue
 
         column, members = data.x[feature], rows.orders[feature, span]
         if data.levels[feature]:
             lists += list_levels(column, members, rows.goes_left, tree.lists[lists:])
         else:
-            _send_left(members, split, rows.goes_left, tree.beside_cut[nodes - 1])
+            _send_left(members, split, rows.goes_left, tree.beside_cut[index])
         has_missing = data.has_missing[feature] and column[members[-1]] == MISSING
-        missing_go_left = rows.goes_left[members[-1]] == 1 if has_missing else 2 * left_size > size
-        tree.questions[nodes - 1] = 2 * (feature + 1) + missing_go_left
-        tree.total_gains[feature] += node.weight * gain if gain > node.tie else 0
+        missing_go_left = rows.goes_left[members[-1]] == 1 if has_missing else middle - start > stop - middle
+        tree.questions[index] = 2 * (feature + 1) + missing_go_left
+        tree.total_gains[feature] += node.weight * split.gain if split.gain > node.tie else 0
 
-        are_leaves = depth + 1 == settings.max_depth or max(left_size, size - left_size) < 2 * settings.min_leaf
-        for other in range(1 if are_leaves else features):
-            if other != feature or data.levels[feature] or split.missing_first:
-                _deal(rows.orders[other, span], rows)
-        stack[pending, 0], stack[pending, 1], stack[pending, 2] = start + left_size, stop, depth + 1
-        stack[pending + 1, 0], stack[pending + 1, 1], stack[pending + 1, 2] = start, start + left_size, depth + 1
+        _deal_children(data, settings, rows, split, span, depth)
+        stack[pending, 0], stack[pending, 1], stack[pending, 2] = middle, stop, depth + 1
+        stack[pending + 1, 0], stack[pending + 1, 1], stack[pending + 1, 2] = start, middle, depth + 1
         pending += 2
     return Filled(pending, nodes, lists)
 

@@ -56,4 +56,4 @@ def class_gain(criterion: Criterion, node: Summary, weight: int, left_purity: fl
         remaining = purities[np.uint64(weight)] + purities[np.uint64(rest)] - left_purity - right_purity
     else:
         remaining = node.weight - (left_purity * rest + right_purity * weight) / (weight * rest)
-    return node.impurity - remaining * (1 / node.weight)
+    return max(node.impurity - remaining * (1 / node.weight), 0.0)

@@ -150,6 +150,7 @@ class Linked(NamedTuple):
     levels: In[np.int64]
     """How many levels each feature has: 0 for a number."""
     classes: int
+    depth: int = 0
 
 
 class Walkers(NamedTuple):

@@ -27,9 +27,9 @@ class Split(NamedTuple):
 
 @helper
 def _try_thresholds(
-    data: Training, scratch: Scratch, node: Summary, feature: int, span: slice, min_leaf: int, best: Split
+    data: Training, scratch: Scratch, node: Summary, feature: int, span: slice, min_leaf: int, best: Split, bar: float
 ) -> tuple[Split, float]:
-    """The better of `best` and the feature's best split, and the gain of that."""
+    """The better of `best` and the feature's best split, and the gain of that if it is above `bar`."""
     rows, column, members, own_gain = scratch.rows, data.x[feature], scratch.rows.orders[feature, span], NO_GAIN
     gains, missing = rows.gains[: members.size - min_leaf], 0
     for missing_go_left in range(2 if data.has_missing[feature] and column[members[-1]] == MISSING else 1):
@@ -41,7 +41,7 @@ def _try_thresholds(
             number_gains(members, rows, node, gains)
         first = max(min_leaf - 1, missing)
         gain = greatest(gains[first:])
-        if data.longest_tie[feature] > 1 and (gain > best.gain or span.stop - span.start == data.y.size):
+        if data.longest_tie[feature] > 1 and gain > bar:
             drop_ties(column, members, gains)
             gain = greatest(gains[first:])
         if gain > best.gain + node.tie:
@@ -82,7 +82,8 @@ def best_question(
             if gain > best.gain + node.tie:
                 best = Split(gain, feature, send_chosen_left(levels, count, members, rows.goes_left), 0)
         else:
-            best, gain = _try_thresholds(data, scratch, node, feature, span, min_leaf, best)
+            bar = NO_GAIN if gains.size else best.gain
+            best, gain = _try_thresholds(data, scratch, node, feature, span, min_leaf, best, bar)
         if gains.size:
             gains[feature] = gain
     return best, tried

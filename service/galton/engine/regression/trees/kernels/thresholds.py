@@ -39,7 +39,7 @@ def class_gains(
         weight += int(count)
         left_purity += purities[left + count] - purities[left]
         right_purity += purities[right - count] - purities[right]
-        gains[index] = max(class_gain(criterion, node, weight, left_purity, right_purity), 0.0)
+        gains[index] = class_gain(criterion, node, weight, left_purity, right_purity)
 
 
 @helper
@@ -62,7 +62,7 @@ def first_reaching(gains: In[np.float64], bar: float) -> int:
     index = np.uint64(0)
     while gains[index] < bar:
         index += np.uint64(1)
-    return np.int64(index)
+    return int(np.int64(index))
 
 
 @helper

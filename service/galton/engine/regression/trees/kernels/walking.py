@@ -1,73 +1,14 @@
-"""Checking trees, and sending rows down them."""
+"""Sending rows down trees."""
 
 import math
 
 import numpy as np
 
 from galton.engine.kernels import In, In2, Out, Out2, bare_kernel, helper
-from galton.engine.regression.trees.kernels.layout import FEATURE, LEAF, LEFT, MISSING, RIGHT, Linked, Walkers
+from galton.engine.regression.trees.kernels.layout import FEATURE, LEAF, LEFT, MISSING, Linked, Walkers
+from galton.engine.regression.trees.kernels.linking import list_of
 
 _STEPS_BETWEEN_COUNTS = 2
-
-
-@helper
-def _list_of(trees: Linked, node: int) -> slice:
-    start = int(trees.values[node])
-    return slice(start + 1, start + 1 + int(trees.lists[start]))
-
-
-@helper
-def _is_sound_list(items: In[np.uint32], is_leaf: bool, limit: int) -> bool:
-    """Classes with counts above 0, or rising levels, all below `limit`."""
-    is_sound = not is_leaf or (items.size > 0 and items.size % 2 == 0)
-    for index in range(items.size):
-        if is_leaf and index % 2:
-            is_sound &= items[index] > 0
-        else:
-            is_sound &= items[index] < limit and (is_leaf or index == 0 or items[index - 1] < items[index])
-    return is_sound
-
-
-@bare_kernel
-def link(trees: Linked, numbers: In[np.float64]) -> bool:
-    """Fill in `values`, `links` and `roots`, and say whether the trees are sound. Nothing is trusted here.
-
-    Since no index is stored, there can be no cycle. The nodes that wait for a right child are chained by that link.
-    """
-    links, none = trees.links, trees.questions.size
-    waiting, roots, used_numbers, used_lists, follows_leaf = none, 0, 0, 0, True
-    for node in range(trees.questions.size):
-        question = int(trees.questions[node])
-        feature, is_leaf = question // 2 - 1, question == LEAF
-        if follows_leaf and waiting == none:
-            if roots == trees.roots.size:
-                return False
-            trees.roots[roots], roots = node, roots + 1
-        elif follows_leaf:
-            parent, waiting = waiting, int(links[waiting, RIGHT])
-            links[parent, RIGHT] = node
-        if is_leaf:
-            links[node, LEFT], links[node, RIGHT], links[node, FEATURE] = node, node, 0
-        elif 0 <= feature < trees.levels.size:
-            links[node, LEFT], links[node, RIGHT], links[node, FEATURE] = node + 1, waiting, feature
-            waiting = node
-        else:
-            return False
-        follows_leaf = is_leaf
-
-        if limit := trees.classes if is_leaf else trees.levels[feature]:
-            if used_lists == trees.lists.size or used_lists + int(trees.lists[used_lists]) >= trees.lists.size:
-                return False
-            trees.values[node] = used_lists
-            used_lists += 1 + int(trees.lists[used_lists])
-            if not _is_sound_list(trees.lists[_list_of(trees, node)], is_leaf, limit):
-                return False
-        elif used_numbers < numbers.size and np.isfinite(numbers[used_numbers]):
-            trees.values[node], used_numbers = numbers[used_numbers], used_numbers + 1
-        else:
-            return False
-    is_whole = follows_leaf and waiting == none and roots == trees.roots.size
-    return is_whole and used_numbers == numbers.size and used_lists == trees.lists.size
 
 
 @helper
@@ -88,7 +29,7 @@ def _child(trees: Linked, node: np.uint32, walkers: Walkers, row: np.uint32) -> 
         if value == MISSING:
             goes_right = trees.questions[node] % 2 == 0
         elif trees.levels[feature] and trees.questions[node] != LEAF:
-            goes_right = not _is_among(trees.lists[_list_of(trees, node)], value)
+            goes_right = not _is_among(trees.lists[list_of(trees, node)], value)
     return trees.links[node, np.uint64(goes_right)]
 
 
@@ -122,7 +63,7 @@ def _vote(trees: Linked, leaf: np.uint32, votes: Out[np.float64]) -> None:
     if not trees.classes:
         votes[0] += trees.values[leaf]
         return
-    counts, weight = trees.lists[_list_of(trees, leaf)], 0.0
+    counts, weight = trees.lists[list_of(trees, leaf)], 0.0
     for index in range(0, counts.size, 2):
         weight += counts[index + 1]
     for index in range(0, counts.size, 2):
