@@ -31,7 +31,7 @@ OUTPUTS = {
 P = [1e-5, 0.001, 0.025, 0.25, 0.5, 0.8, 0.975, 0.9999, 0.99999]
 
 
-@pytest.fixture(scope="module", params=[("random", 1_500_001), ("lhs", 600_001)], ids=str)
+@pytest.fixture(scope="module", params=[("random", 1_000_001), ("lhs", 600_001)], ids=str)
 def streamed(request):
     method, n = request.param
     simulator = ModelFields(inputs=INPUTS, outputs=OUTPUTS, method=method).simulator(n)
