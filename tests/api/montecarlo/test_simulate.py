@@ -107,6 +107,12 @@ def test_outputs_and_parameters_use_other_names_in_any_order(api):
     assert_near(outputs["first"]["sd"], math.sqrt(5))
 
 
+def test_numbers_reach_into_a_mixture(api):
+    parts = [dist("normal", mean="shift", sd=1), {"family": "gamma", "moments": {"mean": 2, "sd": 1}}]
+    inputs = {"shift": 10, "x": {"family": "mixture", "components": parts}, "z": NORMAL}
+    assert_near(output(api, inputs, "x", correlations=[{"pair": ["x", "z"], "spearman": 0.5}])["mean"], 6)
+
+
 @pytest.mark.parametrize("method", ["random", "sobol"])
 def test_terms_whose_parameters_vary(api, method):
     inputs = {

@@ -15,6 +15,8 @@ from galton.engine.montecarlo.ranking.ranking import Ranking
 from galton.engine.montecarlo.sobol import REPLICATES
 from galton.engine.shapes import Floats, Ints, Number
 
+_LEAST_ERROR = math.sqrt(REPLICATES / 6)
+"""That of one stratum in each replicate, cut anywhere. Counts at a cut near its end would show none."""
 _SLOPE_REACH = 1.96
 """The slope of the sorted draws is taken over this many standard errors on each side."""
 
@@ -50,7 +52,7 @@ class Targets:
             return self
         errors, _, df = replicate_error(below, self.n)
         # Strata do not add variance, so a much larger error is that of an atom's far side.
-        errors = np.minimum(np.maximum(errors.max(axis=0) * self.n, 1), 1.15 * self.errors)
+        errors = np.minimum(np.maximum(errors.max(axis=0) * self.n, _LEAST_ERROR), 1.15 * self.errors)
         return Targets(self.p, self.n, errors, critical_value(confidence, df))
 
     @cached_property

@@ -99,10 +99,11 @@ def distributed(name: str, spec: DistributionSpec, formulas: Formulas, n: int) -
 
 
 def _with_numbers(spec: DistributionSpec, numbers: Mapping[str, float]) -> DistributionSpec:
+    if spec.components:
+        return spec.model_copy(update={"components": [_with_numbers(one, numbers) for one in spec.components]})
     given = (spec.parameters or {}).items()
     parameters = {name: numbers[value] if isinstance(value, str) else value for name, value in given}
-    components = [_with_numbers(component, numbers) for component in spec.components or ()]
-    return spec.model_copy(update={"parameters": parameters or None, "components": components or None})
+    return spec.model_copy(update={"parameters": parameters}) if parameters else spec
 
 
 class Total(Variable):
