@@ -13,7 +13,8 @@ export class Form {
       name === "data" ? (this.table = tableEditor(values.data)) : editors.make(schema.properties[name], values[name], name),
     ]);
     const field = ([name, editor]) => {
-      const help = element("p", { className: "quiet" }, (schema.properties[name].description ?? "").replaceAll("`", ""));
+      const about = name === "data" ? "A table with a header: pasted, or a file." : schema.properties[name].description;
+      const help = element("p", { className: "quiet" }, about.replaceAll("`", ""));
       return element("fieldset", { className: "field", name }, element("legend", {}, words(name)), help, editor.node);
     };
     byId("fields").replaceChildren(...this.editors.filter(([name]) => isMain(name)).map(field));

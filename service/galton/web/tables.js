@@ -42,7 +42,7 @@ export function tablesOf(result) {
 }
 
 function gather(value, path, parts) {
-  const name = path.map(words).join(" · ");
+  const name = path.slice(path[0] === "outputs" ? 1 : 0).map(words).join(" · ");
   if (isEstimate(value)) {
     parts.estimates.push([name, value]);
   } else if (["equation", "rules"].includes(path.at(-1))) {
