@@ -54,8 +54,7 @@ def fit_a_file(page):
     page.select_option("#route", "/regression/linear")
     page.get_by_label("Data file").set_input_files({"name": "d.csv", "mimeType": "text/csv", "buffer": LINE.encode()})
     page.get_by_label("formula", exact=True).fill("`<b>y</b>` ~ dose")
-    for field in page.locator("#fields fieldset:not([name=data], [name=formula]) [aria-label^=Remove]").all()[::-1]:
-        field.click()
+    page.get_by_label("predict", exact=True).fill("")
     run(page)
 
 
@@ -73,8 +72,9 @@ def test_every_example_draws_each_of_its_pictures(page):
 
 def test_every_method_runs_from_its_form(page):
     for route in page.locator("#route option").evaluate_all("options => options.map(one => one.value)"):
-        page.reload()
-        done(page)
+        if route.endswith(("predict", "invert")):  # or the last fit's Model would carry over
+            page.reload()
+            done(page)
         page.select_option("#route", route)
         run(page)
 

@@ -34,18 +34,18 @@ def _table_validator(read: Callable[[object], Table]) -> PlainValidator:
 
 
 _CELL: dict[str, Any] = {"anyOf": [{"type": kind} for kind in ("number", "string", "boolean", "null")]}
-_TABLE_FORMS: list[dict[str, Any]] = [
-    {"type": "object", "additionalProperties": {"type": "array", "items": _CELL}},
-    {"type": "array", "items": {"type": "object", "additionalProperties": _CELL}},
-]
-_BARE_SAMPLE = {"type": "array", "items": {"anyOf": [{"type": "number"}, {"type": "null"}]}}
+_ROW = {"type": "object", "additionalProperties": _CELL}
 
-TableForms = TypeAliasType(
-    "TableForms", Annotated[Table, _table_validator(table_from_json), WithJsonSchema({"anyOf": _TABLE_FORMS})]
-)
+
+def _columns_or_array_of(item: dict[str, Any]) -> WithJsonSchema:
+    columns = {"type": "object", "additionalProperties": {"type": "array", "items": _CELL}}
+    return WithJsonSchema({"anyOf": [columns, {"type": "array", "items": item}]})
+
+
+_VALUE_OR_ROW = {"anyOf": [{"type": "number"}, {"type": "null"}, _ROW]}
+TableForms = TypeAliasType("TableForms", Annotated[Table, _table_validator(table_from_json), _columns_or_array_of(_ROW)])
 SampleForms = TypeAliasType(
-    "SampleForms",
-    Annotated[Table, _table_validator(sample_from_json), WithJsonSchema({"anyOf": [_BARE_SAMPLE, *_TABLE_FORMS]})],
+    "SampleForms", Annotated[Table, _table_validator(sample_from_json), _columns_or_array_of(_VALUE_OR_ROW)]
 )
 Data = Annotated[TableForms, Field(description="An object of columns, or an array of rows. `null` is missing.")]
 Sample = Annotated[SampleForms, Field(description="An array of numbers, which is column `x`, or a table.")]

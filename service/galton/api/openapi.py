@@ -25,7 +25,6 @@ from galton.engine.groups import Groups
 Json = dict[str, Any]
 
 _PROBLEM_STATUSES = (400, 401, 406, 413, 415, 422, 503)
-_KEY_IF_REQUIRED: list[Json] = [{}, {"key": []}]
 _UPLOAD = {
     "type": "object",
     "required": ["data"],
@@ -100,7 +99,7 @@ def describe(app: FastAPI, operations: Sequence[Operation]) -> Json:
         "schemas": definitions["$defs"] | {"Upload": _UPLOAD},
         "securitySchemes": {"key": {"type": "http", "scheme": "bearer", "description": "Where keys are set."}},
     }
-    document["paths"]["/metrics"]["get"]["security"] = _KEY_IF_REQUIRED
+    document["security"] = [{}, {"key": []}]
     document["paths"]["/metrics"]["get"]["responses"] |= _problems([401], schema_of)
     document["paths"] = {one.path: {"post": _operation(one, schema_of)} for one in operations} | document["paths"]
     return document
@@ -118,7 +117,6 @@ def _operation(operation: Operation, schema_of: Mapping[Any, Json]) -> Json:
         "tags": [operation.path.split("/")[1]],
         "summary": summary.removesuffix("."),
         "description": description or summary,
-        "security": _KEY_IF_REQUIRED,
         "parameters": [
             {"name": name, "in": "query", "description": option.meaning, "schema": _one_of(option.choices)}
             for name, option in options_for(operation.result_type).items()

@@ -13,7 +13,8 @@ function loadLibrary() {
   return library;
 }
 
-export async function showPictures(pictures, wanted) {
+export async function showPictures(pictures) {
+  const wanted = byId("plots").querySelector("[aria-pressed=true]")?.value;
   const buttons = pictures.map(({ plot, spec }) => {
     const button = element("button", { type: "button", value: plot }, words(plot));
     button.onclick = async () => {

@@ -33,7 +33,8 @@ export class Editors {
   }
 
   holdsOnlyNumbers(schema) {
-    return Object.values(schema.properties).every((one) => this.forms(one).every((form) => form.type === "number"));
+    const forms = Object.values(schema.properties).flatMap((one) => this.forms(one));
+    return forms.length > 0 && forms.every((form) => form.type === "number");
   }
 
   isPlainDistribution(value) {

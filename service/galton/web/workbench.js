@@ -22,32 +22,38 @@ const editors = new Editors(description.components.schemas, families);
 let form;
 let running;
 let last;
-let plotWanted;
+let offered;
 
-function open(route, values, about, plot) {
+function open(route, values, about) {
   running?.abort();
   byId("route").value = route;
   byId("about").textContent = about;
   byId("status").textContent = "";
   byId("answer").classList.add("stale");
   form = new Form(editors, operations[route], values);
-  plotWanted = plot;
 }
 
 function openExample() {
-  const { route, request, about, plot } = EXAMPLES[byId("example").value];
-  open(route, request, about, plot);
+  const { route, request, about } = EXAMPLES[byId("example").value];
+  offered = request.data;
+  open(route, request, about);
   run();
 }
 
 /** The user's own table and last fit carry over to the next method. */
-function openRoute(route = byId("route").value, data = form.table?.read()) {
+function openRoute(route = byId("route").value, data = ownData()) {
   const operation = operations[route];
   const values = structuredClone(operation.requestBody.content["application/json"].example);
-  if (values.data) values.data = data ?? asCsv(values.data);
+  if (values.data && data) delete values.predict;
+  if (values.data) values.data = data ?? (offered = asCsv(values.data));
   if (values.model && last?.result.model) Object.assign(values, { model: last.result.model });
   byId("example").value = "";
   open(route, values, `${operation.summary}.`);
+}
+
+function ownData() {
+  const data = form.table?.read();
+  return data === offered ? undefined : data;
 }
 
 function asCsv(data) {
@@ -115,7 +121,7 @@ async function showResult(route, sent, result, pictures) {
   byId("tables").replaceChildren(...tablesOf(result));
   byId("curl").textContent = asCurl(route, request, Boolean(byId("key").value));
   byId("downloads").querySelectorAll("[value=svg], [value=png]").forEach((one) => (one.hidden = !pictures.length));
-  await showPictures(pictures, plotWanted);
+  await showPictures(pictures);
   byId("answer").classList.remove("stale");
   byId("status").textContent = "Done.";
 }
