@@ -64,7 +64,7 @@ class NonlinearSet:
         return model.fit_minimal(start)[0]
 
     def evolution(self):
-        """It needs a box: twice as far from 0 as the starts and the answer, on the answer's side. `curve_fit` ends it."""
+        """In a box from 0 to twice the starts or the answer, on the answer's side. `curve_fit` finishes."""
         reach = 2 * np.abs([*self.starts, self.certified]).max(axis=0) * np.sign(self.certified)
         box = np.sort([0 * reach, reach], axis=0).T
         found = optimize.differential_evolution(self.loss, box, rng=0, vectorized=True, updating="deferred")
@@ -106,9 +106,8 @@ def report_nonlinear(sets):
     print_table(["Set", "Galton", "SciPy", "statsmodels", *(f"No start: {name}" for name in times)], rows)
     for name, outcomes in times.items():
         seconds, reached = zip(*outcomes, strict=True)
-        print(
-            f"{name}: {sum(reached)} of {len(sets)}, median {statistics.median(seconds):.3f} s, most {max(seconds):.2f} s"
-        )
+        median = statistics.median(seconds)
+        print(f"{name}: {sum(reached)} of {len(sets)}, median {median:.3f} s, most {max(seconds):.2f} s")
 
 
 def main(folder):

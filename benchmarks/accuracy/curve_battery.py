@@ -19,9 +19,8 @@ from tests.engine.regression.nonlinear.battery import KINDS, draw_trial
 
 
 def outcome(kind, seed):
-    """Whether the search succeeded, and its time. `None` if not even a start at the truth finds a minimum."""
-    if (trial := draw_trial(kind, seed)) is None:
-        return None
+    """Whether the search succeeded, and its time."""
+    trial = draw_trial(kind, seed)
     table, began = Table.of(trial.data), time.process_time()
     try:
         rss = fit_curve(read_curve(trial.formula, table), table, ErrorSpec(), Wanted()).rss
@@ -33,7 +32,7 @@ def outcome(kind, seed):
 def main(trials="10", first="0", *kinds):
     everything = []
     for kind in kinds or KINDS:
-        outcomes = {seed: one for seed in range(int(first), int(first) + int(trials)) if (one := outcome(kind, seed))}
+        outcomes = {seed: outcome(kind, seed) for seed in range(int(first), int(first) + int(trials))}
         if missed := [seed for seed, (found, _) in outcomes.items() if not found]:
             print(f"{kind}: missed {len(missed)} of {len(outcomes)}, at seeds {missed}")
         everything += outcomes.values()

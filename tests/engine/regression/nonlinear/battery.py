@@ -3,6 +3,7 @@
 In a kind's true values X is the range of x, O its origin, Y the size of y, and U(a, b) a uniform number.
 """
 
+# ruff: noqa: E501
 import zlib
 from typing import NamedTuple
 
@@ -98,8 +99,10 @@ KINDS = {
     "double logistic": ("any", "c + a*(1/(1 + exp(-k*(x - m))) - 1/(1 + exp(-j*(x - n))))", "c=Y, a=Y, k=U(20,60)/X, m=O+X*U(.15,.35), j=U(15,40)/X, n=O+X*U(.6,.85)"),
 }  # fmt: skip
 
-FUNCTIONS = {name: getattr(np, name) for name in "abs cos cosh exp log log10 pi sin sqrt tanh where".split()}
-FUNCTIONS |= {"erf": special.erf, "max": np.maximum, "min": np.minimum}
+FUNCTIONS = {
+    name: getattr(np, name) for name in ["abs", "cos", "cosh", "exp", "log", "log10", "pi", "sin", "sqrt", "tanh"]
+}
+FUNCTIONS |= {"erf": special.erf, "where": np.where, "max": np.maximum, "min": np.minimum}
 
 
 class Trial(NamedTuple):
@@ -122,7 +125,6 @@ def _design(origin, random, n):
 
 
 def draw_trial(kind, seed, n=None):
-    """`None` if the noise leaves no minimum near the truth."""
     origin, text, recipe = KINDS[kind]
     random = np.random.default_rng([seed, zlib.crc32(kind.encode())])
     x, start, span = _design(origin, random, n)
@@ -139,4 +141,4 @@ def draw_trial(kind, seed, n=None):
     y = clean + sd * random.standard_normal(x.size)
     ones = np.ones(centre.size)
     found = optimize.least_squares(lambda f: (curve(f) - y) / sd, ones, x_scale="jac", diff_step=1e-10, max_nfev=60)
-    return Trial(f"y ~ {text}", data | {"y": y}, truth, 2 * found.cost * sd**2) if np.isfinite(found.cost) else None
+    return Trial(f"y ~ {text}", data | {"y": y}, truth, 2 * found.cost * sd**2)

@@ -62,7 +62,7 @@ def section_of(model: Model, variable: str | None, at: Table) -> Section:
     if not isinstance(model, SmoothModel):
         detail = f"A Model of kind '{model.kind}' has no smooth curve to invert."
         raise Refusal(f"{detail} Send that of a linear, nonlinear, GLM or penalized fit.", "invalid_model", "#/model")
-    numeric = {one.name: one for one in model.predictors if one.levels is None and np.isfinite(one.ends).all()}
+    numeric = {one.name: one for one in model.predictors if -np.inf < one.ends[0] <= one.ends[1] < np.inf}
     if not numeric:
         raise Refusal("The Model has no numeric predictor to solve for.", "invalid_model", "#/model")
     if variable is None:

@@ -66,7 +66,7 @@ def invert(
     codes = np.full(targets.size, 2)
     codes[owners] = 0
     codes[owners[(roots < low) | (roots > high)]] = 1
-    _explain(section, spreads, np.count_nonzero(codes == 1))
+    _explain(section, spreads, int(np.sum(codes == 1)))
     table, starts = np.array([roots, *spreads]).T, np.searchsorted(owners, np.arange(targets.size + 1)).tolist()
     estimates: list[Estimate] = []
     for part in slices(roots.size, 50_000):

@@ -41,12 +41,14 @@ def best_minimum(problem: Problem, preference: Preference, most_iterations: int 
 
 def _searched(problem: Problem, known: Verdict | None, start: Floats, most: int) -> Verdict:
     """A second search follows if the first leaves doubt, and it has more rows or much room to go elsewhere."""
+    persistence = 1
     for rows in _ROWS_SEARCHED:
-        best = _best_of(problem, known, *search(problem, rows, start, known and known.position.point), rows, most)
+        minima = search(problem, rows, start, known.position.point if known else None, persistence)
+        best = _best_of(problem, known, *minima, rows, most)
         is_confirmed = not best.flaw and (best is known or leaves_only_noise(best.position))
         if is_confirmed or (rows >= problem.n and len(problem.separation.searched) < 3):
             break
-        known = best
+        known, persistence = best, 3 if rows >= problem.n else 1
     return best
 
 

@@ -8,6 +8,7 @@ from galton.engine.expressions import Program, Tape, differentiate, parse, read
 from galton.engine.expressions.operations import COMPARISONS
 from galton.engine.job import checkpoint
 
+SUMS, PRODUCTS = {"+", "-"}, {"*", "/", "negative"}
 WAVES = {"sin", "cos", "tan"}
 _JUMPS = {*COMPARISONS, "%", "ceil", "floor", "round", "sign"}
 _KINKS = {*_JUMPS, "abs", "max", "min"}

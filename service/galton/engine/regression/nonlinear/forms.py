@@ -15,7 +15,7 @@ from galton.engine.regression.nonlinear.descent import Descent, Position, linear
 from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.regression.nonlinear.spectrum import spacing
 from galton.engine.roots import find_root
-from galton.engine.shapes import Floats, Matrix
+from galton.engine.shapes import Floats
 
 _ROWS = 300
 _MOST_VARIANTS = 600
@@ -34,7 +34,7 @@ class Preference:
         signed = np.ones(point.size, bool)
         signed[[phase.position for phase in separation.phases]] = False
         distance = np.nansum((np.abs(point - self.start) / (np.abs(point) + np.abs(self.start)))[signed])
-        is_disordered = (np.diff(point[self.ascending]) < 0).any()
+        is_disordered = bool((np.diff(point[self.ascending]) < 0).any())
         is_negative, searched = signed & (point < 0), separation.searched
         negatives = is_negative[searched].sum(), is_negative.sum()
         return (self.departures(problem, point), round(distance, 4), is_disordered, *negatives, *point[searched])

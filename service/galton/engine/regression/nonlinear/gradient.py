@@ -56,7 +56,7 @@ def descend_gradient(
             raise Refusal(detail, "not_converged", "#/learning_rate")
         here = there
     if not here.has_converged:
-        detail = f"Gradient descent had not converged after {here.iterations:,} steps, at a loss of {here.loss * per_row:.6g}."
+        detail = f"Gradient descent had not converged after {here.iterations:,} steps."
         advice = "Raise `max_iterations`, change `learning_rate` or leave it out, or use `solver` auto."
         raise Refusal(f"{detail} {advice}", "not_converged")
     names, shown = problem.equation.parameters, trace if trace[-1] is here else [*trace, here]

@@ -80,7 +80,9 @@ class Problem:
     def with_free_waves(self) -> Self:
         """Without bounds on amplitudes and phases, which keep them from being solved for and seldom bind."""
         rotations = separation_of(self.equation, frozenset()).rotations if self.bounded else []
-        if not (freed := list(self.bounded & {one for amplitude, phase in rotations for one in (amplitude, phase.position)})):
+        if not (
+            freed := list(self.bounded & {one for amplitude, phase in rotations for one in (amplitude, phase.position)})
+        ):
             return self
         low, high = self.low.copy(), self.high.copy()
         low[freed], high[freed] = -np.inf, np.inf

@@ -19,7 +19,7 @@ def profile_intervals(verdict: Verdict, reach: float) -> tuple[Floats, Floats]:
     """The low and high ends at which the loss has risen by the square of `reach`. Infinite where it never does."""
     point, root = verdict.position.point, verdict.unit_root()
     ends = np.full((2, point.size), np.nan)
-    for position in np.flatnonzero(~verdict.at_jump):
+    for position in np.flatnonzero(~verdict.at_jump).tolist():
         if unit_error := math.hypot(*root[position]):
             direction = root @ (root[position] / unit_error) * reach
         else:

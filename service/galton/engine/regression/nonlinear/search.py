@@ -6,14 +6,15 @@ from itertools import combinations
 import numpy as np
 
 from galton.engine.job import report
+from galton.engine.regression.nonlinear.chances import Chances
 from galton.engine.regression.nonlinear.descent import Descent, Position, minimise
-from galton.engine.regression.nonlinear.guesses import Guesser
+from galton.engine.regression.nonlinear.guesses import redrawn
 from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.shapes import Floats, Matrix
 
 _MOST_ROUNDS = 40
-_GUESSES, _GUESSES_FOR_A_PART = 400, 160
-_DESCENTS, _DESCENTS_FOR_A_PART = 16, 5
+_GUESSES_PER_DESCENT = 40
+_WHOLE, _PART = 8, 5  # descents from fresh guesses for each parameter, and from each redrawn part
 _PARTS_IN_A_ROUND = 8
 _LEADERS = 8
 _IMPROVEMENT, _SAME_MINIMUM = 1e-3, 1e-5
@@ -21,47 +22,53 @@ _EXACT = 1e-14
 _NUDGED_CELLS = 100_000
 
 
-def search(problem: Problem, rows: int, start: Floats, known: Floats | None) -> tuple[Matrix, Floats]:
+def search(problem: Problem, rows: int, start: Floats, known: Floats | None, persistence: int) -> tuple[Matrix, Floats]:
     """Distinct minima on a sample of so many rows, best first, and their losses there.
 
-    `start` is NaN where the user gave none, and `known` is the best minimum so far.
+    `start` is NaN where the user gave none, and `known` is the best minimum so far. The search ends after some
+    rounds without gain: more for more parameters, and in proportion to `persistence`.
     """
     sample, searched, random = problem.thinned(rows), problem.separation.searched, np.random.default_rng(rows)
-    blank = np.nan_to_num(start, nan=0.0)[None]
+    blank = np.nan_to_num(start)[None]
     points, losses = _ranked(*sample.settled(blank if known is None else known[None]))
     if not searched:
         return points, losses
-    guesser = Guesser(problem, (problem.y - problem.y.mean()) * problem.multipliers, random)
-    unstarted = [position for position in searched if np.isnan(start[position])]
-    patience, stale = min(len(searched), 4), 0
+    chances = Chances(problem, (problem.y - problem.y.mean()) * problem.multipliers, random)
+    if 0 < len(unstarted := [position for position in searched if np.isnan(start[position])]) < len(searched):
+        points, losses = _joined(sample, points, losses, [_screened(sample, chances, blank, unstarted, _PART)])
+    breadth, stale = min(len(searched), 4), 0
     for rounds in range(_MOST_ROUNDS):
-        starts = [
-            points[:2],
-            _screened(sample, guesser, blank, searched, _GUESSES * patience, _DESCENTS * patience // 2),
-        ]
-        if rounds == 0 and 0 < len(unstarted) < len(searched):
-            starts.append(_screened(sample, guesser, blank, unstarted, _GUESSES, _DESCENTS))
-        if rounds > 0 and len(points):
-            parents = points[[0, 0, 0, *range(min(len(points), 3))]]
-            for part in _parts(problem, random):
-                starts.append(_screened(sample, guesser, parents, part, _GUESSES_FOR_A_PART, _DESCENTS_FOR_A_PART))
-        descent = Descent(sample, np.concatenate(starts))
-        descent.advance(10, 1e-6)
-        descent.advance(25, 1e-7, _LEADERS)
         best = losses.min(initial=np.inf)
-        points, losses = _ranked(np.concatenate([points, descent.points]), np.concatenate([losses, descent.losses]))
+        starts = [points[:2], _screened(sample, chances, blank, searched, _WHOLE * breadth, stale % 2 == 1)]
+        if rounds and len(points):
+            parents = points[[0, 0, 0, *range(min(len(points), 3 + stale))]]
+            starts += [_screened(sample, chances, parents, part, _PART) for part in _parts(problem, random)]
+        points, losses = _joined(sample, points, losses, starts)
         stale = 0 if losses.min(initial=np.inf) < best * (1 - _IMPROVEMENT) else stale + 1
-        if stale >= patience or losses.min(initial=np.inf) <= (_EXACT * sample.size) ** 2:
+        if stale >= breadth * persistence or losses.min(initial=np.inf) <= (_EXACT * sample.size) ** 2:
             break
         if stale == 0:
-            guesser = Guesser(problem, problem.residuals(points[0]), random)
+            chances = Chances(problem, problem.residuals(points[0]), random)
         report(rounds + 1, _MOST_ROUNDS)
     return points, losses
 
 
-def _screened(sample: Problem, guesser: Guesser, parents: Matrix, part: list[int], count: int, kept: int) -> Matrix:
-    """Of `count` guesses: the best, and some runners-up, which are likelier to lie in other valleys."""
-    points, losses = sample.settled(guesser.redrawn(np.resize(parents, (count, parents.shape[1])), part))
+def _joined(sample: Problem, points: Matrix, losses: Floats, starts: list[Matrix]) -> tuple[Matrix, Floats]:
+    """The best of the known minima and of those below the starts."""
+    descent = Descent(sample, np.concatenate(starts))
+    descent.advance(10, 1e-6)
+    descent.advance(25, 1e-7, _LEADERS)
+    return _ranked(np.concatenate([points, descent.points]), np.concatenate([losses, descent.losses]))
+
+
+def _screened(
+    sample: Problem, chances: Chances, parents: Matrix, part: list[int], kept: int, shuffled: bool = False
+) -> Matrix:
+    """Of many guesses at a part: the best, and some runners-up, which are likelier to lie in other valleys."""
+    guesses = redrawn(
+        chances, np.resize(parents, (kept * _GUESSES_PER_DESCENT, parents.shape[1])), part, shuffled=shuffled
+    )
+    points, losses = sample.settled(guesses)
     order = np.argsort(losses, kind="stable")[: np.isfinite(losses).sum()]
     ranks = np.arange(kept) + (np.linspace(0, 1, kept) ** 5 * order.size / 4).astype(int)
     return points[order[ranks[ranks < order.size]]]
@@ -86,14 +93,14 @@ def _ranked(points: Matrix, losses: Floats) -> tuple[Matrix, Floats]:
 def nudged(here: Position) -> Position:
     """The best of the small minima near a position: a kink or a jump has one between each pair of rows."""
     problem, random = here.problem, np.random.default_rng(0)
-    guesser, count = Guesser(problem, problem.residuals(here.point), random), max(_NUDGED_CELLS // problem.n, 24)
+    chances, count = Chances(problem, problem.residuals(here.point), random), max(_NUDGED_CELLS // problem.n, 24)
     kinks = sorted(problem.equation.kinking & set(problem.separation.searched))
     parts, failures = [[one] for one in kinks] + [kinks] * (2 if len(kinks) > 1 else 0), 0
     while failures < 3:
         failures += 1
         for part in parts:
             points = np.tile(here.point, (min(count, 400), 1))
-            towards = guesser.redrawn(points, part) - points
+            towards = redrawn(chances, points, part) - points
             points, losses = problem.settled(points + towards * (0.3 / problem.n) ** random.random((len(points), 1)))
             if losses.min() < here.loss - here.blur:
                 there = minimise(problem, points[losses.argmin()])

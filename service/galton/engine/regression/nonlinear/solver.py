@@ -16,6 +16,8 @@ from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.regression.nonlinear.soundness import Verdict
 from galton.engine.shapes import Floats
 
+_FLAWS_FORGIVEN = 5  # other weights may yet mend an unsound fit
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -30,14 +32,16 @@ def solution_at(verdict: Verdict) -> Solution:
     position, problem, point = verdict.position, verdict.position.problem, verdict.position.point
     relative_rounding = min(position.rounding / problem.size, 1e-9) if problem.size else 0
     fitted = problem.fitted(point)
-    return Solution(verdict, point, problem.y - fitted, point.size, relative_rounding * abs(fitted[blas.idamax(fitted)]))
+    return Solution(
+        verdict, point, problem.y - fitted, point.size, relative_rounding * abs(fitted[blas.idamax(fitted)])
+    )
 
 
 class Solver:
     def __init__(self, problem: Problem, preference: Preference, most_iterations: int | None, is_robust: bool) -> None:
         self._problem, self._preference, self._most, self._is_robust = problem, preference, most_iterations, is_robust
         self._last: Solution | None = None
-        self.iterations = 0
+        self.iterations = self._flaws = 0
 
     def squares(self, weights: Floats | None) -> Solution:
         problem = self._problem.weighted(weights)
@@ -74,11 +78,16 @@ class Solver:
             point, total, self.iterations = trial, _total(problem, trial), self.iterations + 1
             if is_settled := total >= before * (1 - 1e-11):
                 break
-        position = replace(linearise(problem, point, self.iterations), step=0 * step, promise=0 if is_settled else math.inf)
+        position = replace(
+            linearise(problem, point, self.iterations), step=0 * step, promise=0 if is_settled else math.inf
+        )
         self._last = solution_at(Verdict(position))
         return self._last
 
     def _keep(self, verdict: Verdict) -> Solution:
+        self._flaws += verdict.flaw is not None
+        if verdict.flaw and self._flaws > _FLAWS_FORGIVEN:
+            raise verdict.flaw
         self.iterations += verdict.position.iterations
         self._last = solution_at(verdict)
         return self._last

@@ -84,7 +84,7 @@ class Verdict:
     def _scaled(self) -> Matrix:
         """R of the estimated parameters' columns, each of length 1."""
         scaled = np.nan_to_num(self.position.triangle[:-1, :-1] / self.position.slopes, posinf=0, neginf=0)
-        return scaled if self.estimated.all() else np.linalg.qr(scaled[:, self.estimated], mode="r")
+        return scaled if self.estimated.all() else np.linalg.qr(scaled[:, self.estimated]).R
 
     def _scaled_inverse(self) -> Matrix:
         if not (scaled := self._scaled()).size:
@@ -118,7 +118,7 @@ def leaves_only_noise(position: Position) -> bool:
         problem.residuals(position.point),
         (problem.y - problem.y.sum() / problem.n) * problem.multipliers,
     )
-    loss = residuals @ residuals
+    loss = float(residuals @ residuals)
     if loss <= 1e-12 * (spread @ spread):
         return True
     if not loss < (0.05 if problem.n < _FEW_ROWS else 0.5) * (spread @ spread):
@@ -130,7 +130,7 @@ def leaves_only_noise(position: Position) -> bool:
 
 def _has_trend(residuals: Floats, loss: float) -> bool:
     """By the correlation of neighbours."""
-    return residuals[1:] @ residuals[:-1] > min(2.5 / math.sqrt(residuals.size), 0.35) * loss
+    return float(residuals[1:] @ residuals[:-1]) > min(2.5 / math.sqrt(residuals.size), 0.35) * loss
 
 
 def _has_rhythm(x: Floats, residuals: Floats) -> bool:
