@@ -63,6 +63,7 @@ def squares(count):
         ("1/cosh(x - 7000)^2", LINE, 2),
         ("x > 730 and x < 730.01", HALF, 0.01),
         ("max(0, 1 - abs(x - 7e4))", LINE, 1),
+        ("1 + 100*max(0, 1 - 1e6*abs(x - 0.3))", UNIT, 1.0001),
         ("x^300*(1 - x)^500", UNIT, special.beta(301, 501)),
         ("1/sqrt(x)", UNIT, 2),
         ("log(x)", UNIT, -1),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from galton.engine.job import report, reserve
 from galton.engine.kernels import In, Out, Out2, kernel
@@ -76,7 +77,7 @@ class Resampler:
             values.append(self.statistic(counts))
         return np.concatenate(values), tally
 
-    def _leave_out(self, group_of: Ints, chunk: slice) -> Floats:
+    def _leave_out(self, group_of: NDArray[np.int32], chunk: slice) -> Floats:
         kept = (group_of != np.array(block, np.int32)[:, None] for block in self._blocks(chunk))
         return np.concatenate([self.statistic(rows.view(np.uint8)) for rows in kept])
 

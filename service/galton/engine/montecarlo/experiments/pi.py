@@ -57,5 +57,5 @@ def _hits(darts: In[np.uint64]) -> int:
     hits = 0
     for index in range(darts.size):
         x, y = np.uint32(darts[index]) + 0.5, np.uint32(darts[index] >> np.uint64(32)) + 0.5
-        hits += x * x + y * y < _SIDE**2
+        hits += bool(x * x + y * y < _SIDE**2)
     return hits

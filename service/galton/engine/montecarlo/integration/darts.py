@@ -65,8 +65,8 @@ class Darts:
             if curve.min() < self.bottom or curve.max() > self.top:
                 raise _Escaped(curve.min(), curve.max())
             under_curve, over_axis = heights < curve, heights >= 0
-            above += np.count_nonzero(under_curve & over_axis)
-            below += np.count_nonzero(~(under_curve | over_axis))
+            above += int(np.count_nonzero(under_curve & over_axis))
+            below += int(np.count_nonzero(~(under_curve | over_axis)))
         return np.array([above, below, len(draws)])
 
     def _area(self, confidence: float, tally: Ints) -> Estimate:

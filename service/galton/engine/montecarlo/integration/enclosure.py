@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from galton.engine.expressions.operations import COMPARISONS, OPERATIONS
+from galton.engine.expressions.operations import OPERATIONS
 from galton.engine.montecarlo.integration.integrand import Integrand
 
 Interval = tuple[float, float]
@@ -13,7 +13,10 @@ _ANYTHING = (-math.inf, math.inf)
 # An exponential or a step whose argument spans more, or a divisor that varies more, can hide a peak.
 _WIDEST_ARGUMENT, _WIDEST_RATIO, _HIGHEST_POWER = 50, 1e4, 16
 _STEEP = {"atan", "cosh", "erf", "exp", "expm1", "sinh", "tanh"}
-_MONOTONE = {"acos", "asin", "ceil", "floor", "log", "log10", "log1p", "log2", "negative", "round", "sign", "sqrt"}
+_MONOTONE_IN_EACH = {"<", "<=", ">", ">=", "+", "-", "*", "/", "^", "and", "max", "min"}
+_MONOTONE_BY_SIDE = {  # of zero
+    *("abs", "acos", "asin", "ceil", "floor", "log", "log10", "log1p", "log2", "negative", "round", "sign", "sqrt")
+}
 
 
 def enclose(integrand: Integrand, gentle: bool) -> Interval:
@@ -46,25 +49,20 @@ def _is_steep(operation: str, first: Interval, second: Interval = (0, 0), *_: In
 
 
 def _image(operation: str, *arguments: Interval) -> Interval:
-    function, (low, high) = OPERATIONS[operation], arguments[0]
-    match operation, *arguments[1:]:
-        case ("sin" | "cos",) if math.isfinite(high - low):
-            return -1, 1
-        case "if", first, second:
-            return min(first[0], second[0]), max(first[1], second[1])
-        case "%", (least, most) if least > 0:
-            return 0, most
-        case "/", (least, most) if least <= 0 <= most:
-            return _ANYTHING
-        case "^", _ if low < 0:
-            return _ANYTHING
-        case "<" | "<=" | ">" | ">=" | "+" | "-" | "*" | "/" | "^" | "min" | "max" | "and", other:
-            corners = function(np.array([[low], [high]], float), np.array(other, float))
-        case ("abs" | "cosh",):
-            corners = function(np.array([low, high, min(max(low, 0), high)], float))
-        case (_,) if operation in _STEEP or operation in _MONOTONE:
-            corners = function(np.array([low, high], float))
-        case _:
-            return (0, 1) if operation in COMPARISONS else _ANYTHING
-    values = corners.ravel().tolist()
-    return _ANYTHING if math.isnan(sum(values)) else (min(values), max(values))
+    (low, high), (least, most) = arguments[0], arguments[-1]
+    if operation == "if":
+        return min(arguments[1][0], least), max(arguments[1][1], most)
+    if operation in ("sin", "cos") and math.isfinite(high - low):
+        return -1, 1
+    if operation == "%" and least > 0:
+        return 0, most
+    if (operation == "/" and least <= 0 <= most) or (operation == "^" and low < 0):
+        return _ANYTHING
+    if operation in _MONOTONE_IN_EACH:
+        values = OPERATIONS[operation](np.array([low, low, high, high], float), np.array([least, most] * 2, float))
+    elif operation in _MONOTONE_BY_SIDE or operation in _STEEP:
+        values = OPERATIONS[operation](np.array([low, high, min(max(low, 0), high)], float))
+    else:
+        return (0, 1) if operation in ("==", "!=") else _ANYTHING
+    extremes = values.tolist()
+    return _ANYTHING if math.isnan(sum(extremes)) else (min(extremes), max(extremes))

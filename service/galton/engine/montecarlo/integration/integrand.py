@@ -54,8 +54,8 @@ class Integrand:
         return bool(np.isfinite(self.high - self.low).all())
 
     @cached_property
-    def has_jumps(self) -> bool:
-        return any(step.operation in STEPWISE or step.operation in ("%", "atan2") for step in self.steps.values())
+    def operations(self) -> set[str]:
+        return {step.operation for step in self.steps.values()}
 
     def evaluate(self, program: Program, points: Points) -> list[Floats]:
         """Any steps of the tape, each with one value for every point."""

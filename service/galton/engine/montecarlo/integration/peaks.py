@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from galton.engine.expressions import Program
-from galton.engine.montecarlo.integration.integrand import Integrand
+from galton.engine.montecarlo.integration.integrand import Integrand, Points
 from galton.engine.montecarlo.integration.ladders import LADDER, divergence
 from galton.engine.montecarlo.integration.terms import Term
 from galton.engine.shapes import Floats, Mask, Matrix
@@ -64,9 +64,9 @@ class Climber:
     def _behind_a_valley(self, starts: Matrix, centre: Floats) -> Mask:
         path = self._heights(starts[:, :, None] + (centre[:, None] - starts)[:, :, None] * _ZOOM[::2])
         rim = np.minimum(np.maximum.accumulate(path, axis=1), np.maximum.accumulate(path[:, ::-1], axis=1)[:, ::-1])
-        return _is_below(path, rim).any(axis=1)
+        return _is_below(path, rim).sum(axis=1) > 0
 
-    def _heights(self, points: Matrix) -> Floats:
+    def _heights(self, points: Points) -> Floats:
         return np.fmax(self._integrand.evaluate(self._program, points)[0], -np.inf)
 
     def _along(self, centre: Floats, direction: Floats, steps: Floats) -> Floats:
@@ -111,7 +111,7 @@ class Climber:
         ends = np.sort([(self._integrand.low[moves] - x) / slope, (self._integrand.high[moves] - x) / slope], axis=0)
         least, most = max(ends[0].max(), -LADDER[-1]), min(ends[1].min(), LADDER[-1])
         first, back, forth = np.searchsorted(LADDER, [np.abs(x / slope).min() * 2.0**-53, -least, most])
-        steps = [[0], -LADDER[first:back], LADDER[first:forth], -x / slope, least + (most - least) * _ZOOM]
+        steps = [np.zeros(1), -LADDER[first:back], LADDER[first:forth], -x / slope, least + (most - least) * _ZOOM]
         return np.unique(np.concatenate(steps).clip(least, most))
 
     def _best_along(self, centre: Floats, direction: Floats) -> Floats:
@@ -145,7 +145,7 @@ class Climber:
         return width if resolved else 0
 
     def _uncorrelated(self, centre: Floats, frame: Matrix) -> Matrix | None:
-        """The frame turned to the axes of the curvature, along which searches do not undo each other, if it needs it."""
+        """The frame turned to the curvature's axes, if it is off them. There, searches do not undo each other."""
         if centre.size > MOST_DIMENSIONS_IN_DETAIL:
             return None
         first, second, at = frame[:, :, None] / 2, frame[:, None, :] / 2, centre[:, None, None]

@@ -12,12 +12,15 @@ from galton.engine.estimate import Estimate, critical_value
 from galton.engine.montecarlo.driver import Goal, Outcome, accumulate
 from galton.engine.montecarlo.integration.blind_spot import BlindSpot
 from galton.engine.montecarlo.integration.channels import Mixture
+from galton.engine.montecarlo.integration.integrand import STEPWISE
 from galton.engine.montecarlo.moments import Moments
 from galton.engine.montecarlo.sobol import balanced_size
 from galton.engine.shapes import Floats
 
 _ROUNDING = 2.0**-50
-_MOST_HIDDEN = 0.2
+_MOST_ERROR = 0.2
+"""As a share of the absolute integral. Beyond it, an error is itself too uncertain to state."""
+_JUMPING, _CLIPPING = {*STEPWISE, "%", "atan2"}, {"abs", "max", "min"}
 _SHORT_RUN, _TAIL_DRAWS = 2**13, 256
 # The tail index of the weights: at 1/2 they have no variance, and at 1 no mean.
 _LONG_TAIL, _HOPELESS_TAIL = 0.35, 0.85
@@ -88,8 +91,9 @@ class Sampling:
         if not moments.finite:
             return Estimate(math.inf)
         mean, error = moments.mean(confidence), max(self._hidden_errors(weights))
-        too_heavy = self.distrusts_tails and weights.tail_index > _HOPELESS_TAIL
-        if too_heavy or (self.span is None and error >= _MOST_HIDDEN * weights.total_size / moments.n):
+        most = _MOST_ERROR * weights.total_size / moments.n
+        too_heavy = self.distrusts_tails and (weights.tail_index > _HOPELESS_TAIL or mean.std_error > most)
+        if self.span is None and (too_heavy or error >= most):
             return Estimate(mean.estimate * factor)
         if mean.std_error < error:
             reach = critical_value(confidence) * error
@@ -102,8 +106,10 @@ class Sampling:
         moments, n = weights.moments, weights.moments.n
         yield _ROUNDING * (abs(moments.average) + moments.sd)
         yield (self.unseen * weights.total_size + self.heaviest) / n
-        if self.mixture.integrand.has_jumps:  # every replicate may have its point on the same side of one
-            yield (self.span or max(-moments.low, moments.high)) / n / 2
+        operations, span = self.mixture.integrand.operations, self.span or max(-moments.low, moments.high)
+        may_hide_a_spike = self.span and operations & _CLIPPING and moments.high - moments.low < span / 2
+        if may_hide_a_spike or operations & _JUMPING:  # every replicate may have its point on one side of a jump
+            yield span / n / 2
         if self.blind_spot:
             yield self.blind_spot.mass(n)
         elif (tail := weights.tail_index) > _LONG_TAIL:  # the mass of weights too rare to have been drawn

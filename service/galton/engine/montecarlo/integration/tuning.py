@@ -91,7 +91,7 @@ def _radial_around(points: Matrix, weights: Floats) -> Radial | None:
     """With the cloud's covariance, and its distances from its mean."""
     centre = np.average(points, 1, weights)
     try:
-        frame = np.linalg.cholesky(np.asarray_chkfinite(np.cov(points, aweights=weights)))
+        frame = np.linalg.cholesky(np.asarray_chkfinite(np.cov(points, aweights=weights))).astype(float)
     except ValueError:  # the cloud is flat, or too large for doubles
         return None
     distances = np.linalg.norm(np.linalg.solve(frame, points - centre[:, None]), axis=0)
