@@ -114,6 +114,18 @@ def test_one_variable(text, ends, truth):
         ("if((x - 0.3)^2 + (y - 0.4)^2 > 1e-8, 0, 1)", UNIT, "xy", pi * 1e-8),
         ("exp(x + 2*y)*(x < 0.3)*(y < 0.05)", UNIT, "xy", math.expm1(0.3) * math.expm1(0.1) / 2),
         ("a + b + c + d + f + g + h + i < 1", UNIT, "abcdfghi", 1 / gamma(9)),
+        (
+            " + ".join("*".join(f"max(0, 1 - 1e3*abs({x} - {at}))" for x in "abcdfg") for at in (0.2, 0.7)),
+            UNIT,
+            "abcdfg",
+            2e-18,
+        ),
+        (
+            " + ".join("*".join(f"1/(1e-8 + ({x} - {at})^2)" for x in "abcd") for at in (2, 7)),
+            LINE,
+            "abcd",
+            2e16 * pi**4,
+        ),
         ("1/(x + y)", UNIT, "xy", log(4)),
         ("1/(1 - x*y*z)", UNIT, "xyz", special.zeta(3)),
         ("1/sqrt(abs(x - y))", UNIT, "xy", 8 / 3),

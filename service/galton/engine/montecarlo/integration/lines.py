@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from galton.engine.errors import Refusal
+from galton.engine.expressions import Program
 from galton.engine.montecarlo.integration.anchors import Axis
 from galton.engine.montecarlo.integration.density import Density, cell_masses
 from galton.engine.montecarlo.integration.ladders import (
@@ -19,9 +20,11 @@ from galton.engine.montecarlo.integration.ladders import (
     steady,
     unseen_share,
 )
+from galton.engine.montecarlo.integration.peaks import Peak
 from galton.engine.shapes import Floats, Ints, Matrix
 
 _MOST_BLURRED, _TAIL_SHARE = 0.1, 0.1
+_NEGLIGIBLE = 1e-13
 _DECADES_ACROSS, _RUNGS_ACROSS = 40, 13
 
 
@@ -50,6 +53,8 @@ def profile_along(axis: Axis, bases: Matrix) -> Profile:
         places = np.searchsorted(knots, rungs)
         if np.isinf(end) and places.size:
             places = _to_the_edge(places, sizes[0], int(np.sign(end)))
+            if 0 < sizes[0, places[-1]] * abs(knots[places[-1]] - foot) < _NEGLIGIBLE * seen:
+                continue
         on_rungs, distances = sizes[0, places], np.abs(knots[places] - foot)
         unseen += unseen_share(mass_beyond(distances, on_rungs), seen, f"as {axis.name} goes to {end:g}")
         has_pole |= end == foot and grows(on_rungs[steady(on_rungs)])
@@ -64,6 +69,19 @@ def profile_along(axis: Axis, bases: Matrix) -> Profile:
     mixed = blended(knots, heights)
     density = Density.covering(knots, mixed, _TAIL_SHARE / len(bases)) if mixed.any() else None
     return Profile(density, max(unseen, lost.sum() / seen if seen else 0), has_pole)
+
+
+def density_through(axis: Axis, peak: Peak) -> Density | None:
+    """Follows the peak's own term along a line through its centre."""
+    program = Program(axis.integrand.tape, [peak.term.value])
+
+    def sizes_at(x: Floats) -> Matrix:
+        return np.nan_to_num(np.abs(axis.integrand.evaluate(program, axis.through(peak.centre, x))), posinf=0)
+
+    knots = axis.knots(np.union1d(axis.landmarks, peak.centre[axis.index]))
+    knots, sizes = refined(knots, sizes_at(knots), sizes_at)
+    heights = blended(knots, sizes)
+    return Density.covering(knots, heights, _TAIL_SHARE / peak.centre.size) if heights.any() else None
 
 
 def require_finite_on_plane(outer: Axis, inner: Axis, base: Floats, scale: float) -> None:

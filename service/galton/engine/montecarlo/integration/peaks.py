@@ -32,6 +32,10 @@ class Peak:
     is_pole: bool = False
 
     @property
+    def is_upright(self) -> bool:
+        return bool(np.count_nonzero(self.frame) == self.centre.size)
+
+    @property
     def middles(self) -> list[tuple[float, float]]:
         """Its centre and width in each variable."""
         return list(zip(self.centre.tolist(), np.abs(self.frame).max(axis=1).tolist(), strict=True))

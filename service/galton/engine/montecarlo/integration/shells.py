@@ -21,8 +21,7 @@ _DECADES = 250  # of a shell's volume, either way from 1
 def channel_around(integrand: Integrand, peak: Peak, stream: Stream) -> tuple[Radial | None, float]:
     """A channel that follows the shells' mass, if they have any, and the share of it that lies beyond their reach."""
     dimensions, centre = integrand.dimensions, peak.centre
-    upright = np.count_nonzero(peak.frame) == dimensions
-    inward = upright * ((centre == integrand.low) * 1.0 - (centre == integrand.high))
+    inward = peak.is_upright * ((centre == integrand.low) * 1.0 - (centre == integrand.high))
     rays = peak.frame @ directions([stream.uniforms(_RAYS) for _ in centre], inward)
     program = Program(integrand.tape, [integrand.root, peak.term.value])
 

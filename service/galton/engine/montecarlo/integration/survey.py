@@ -1,7 +1,7 @@
 """Looking an integrand over before sampling it: its peaks, poles and tails, and a mixture that covers them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, permutations
 
@@ -13,7 +13,7 @@ from galton.engine.montecarlo.integration.channels import Channel, Mixture, Prod
 from galton.engine.montecarlo.integration.density import Density
 from galton.engine.montecarlo.integration.enclosure import surely_converges
 from galton.engine.montecarlo.integration.integrand import Integrand
-from galton.engine.montecarlo.integration.lines import profile_along, require_finite_on_plane
+from galton.engine.montecarlo.integration.lines import density_through, profile_along, require_finite_on_plane
 from galton.engine.montecarlo.integration.peaks import MOST_DIMENSIONS_IN_DETAIL, Climber, Peak
 from galton.engine.montecarlo.integration.shells import channel_around
 from galton.engine.montecarlo.integration.terms import terms_of
@@ -22,7 +22,7 @@ from galton.engine.shapes import Floats, Matrix
 from galton.engine.streams import Stream
 
 _STARTS, _FAR_STARTS, _FAR_WIDTH, _LINES = 64, 8, 1e4, 8
-_CHANNELS_OF_A_TERM, _MOST_PEAKS = 6, 500
+_CHANNELS_OF_A_TERM, _MOST_PEAKS = 6, 250
 _PILOT_DRAWS, _LEARNING_DRAWS = 2**11, 2**14
 _SPLITS_BY_ROUND = (0, 0, 3, 3, 3)
 _FAIR_EFFICIENCY, _GOOD_EFFICIENCY, _HIGH_EFFICIENCY = 0.5, 0.75, 0.9
@@ -62,20 +62,20 @@ def survey(integrand: Integrand, seed: int) -> Survey:
     if efficiency > _HIGH_EFFICIENCY and not witnesses and surely_converges(integrand):
         return Survey(mixture, broad)
     bases = pilot.typical_points(stream, _LINES) if pilot.weights.size else starts[:, :_LINES]
-    found = _along_lines(integrand, bases, middles, radials, stream)
+    found = _along_lines(integrand, bases, middles, [*_products_around(integrand, peaks), *radials], stream)
     heaviest = np.abs(found.mixture.weights(np.array(witnesses).T)).max() if witnesses else 0
     return replace(found, unseen=found.unseen + sum(share for _, share in shells), heaviest=heaviest)
 
 
 def _along_lines(
-    integrand: Integrand, bases: Matrix, middles: Sequence[Middle], radials: Sequence[Channel], stream: Stream
+    integrand: Integrand, bases: Matrix, middles: Sequence[Middle], local: Sequence[Channel], stream: Stream
 ) -> Survey:
     axes = [Axis(integrand, index) for index in range(integrand.dimensions)]
     profiles = [profile_along(axis, bases) for axis in axes]
     middles = [one.density.middle() if one.density else rough for one, rough in zip(profiles, middles, strict=True)]
     broad = _broad(integrand, middles)
     fitted = [profile.density or other for profile, other in zip(profiles, broad.densities, strict=True)]
-    channels = [broad, Product(integrand, fitted), *radials]
+    channels = [broad, Product(integrand, fitted), *local]
     if len(axes) == 1:  # the one line was the whole integrand
         mixture, efficiency = Mixture(integrand, channels[1:]), 1.0
     else:
@@ -101,6 +101,14 @@ def _peaks(integrand: Integrand, starts: Matrix) -> tuple[list[Peak], list[Float
         witnesses += [peak.centre for peak in found[_CHANNELS_OF_A_TERM:] if not peak.is_pole]
         require_at_most(len(peaks), _MOST_PEAKS, "peaks", "#/integrand")
     return peaks, witnesses
+
+
+def _products_around(integrand: Integrand, peaks: Sequence[Peak]) -> Iterator[Product]:
+    """A peak that is a product of one factor for each variable is not round. A lone one is left to the lines."""
+    axes = [Axis(integrand, index) for index in range(integrand.dimensions)]
+    for peak in peaks if len(peaks) > 1 else ():
+        if peak.is_upright and not peak.is_pole and all(densities := [density_through(axis, peak) for axis in axes]):
+            yield Product(integrand, densities)
 
 
 def _broad(integrand: Integrand, middles: Sequence[Middle]) -> Product:

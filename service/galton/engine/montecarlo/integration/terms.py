@@ -55,7 +55,9 @@ class _Expansion:
                 branches = self._times(terms[a], where) + self._times(terms[b], elsewhere)
                 return [Term(index, term.height) for term in branches]
             case "max", int(a), int(b):
-                return [Term(index, self._at_least(*pair)) for pair in ((a, b), (b, a))]
+                size = apply("log", apply("max", apply("abs", index), self._tape.number(1e-300)))
+                sides = [pair for pair in ((a, b), (b, a)) if self._tape.constant(pair[0]) != 0]
+                return [Term(index, apply("+", size, self._at_least(*pair))) for pair in sides]
             case "^" | "sqrt" | "log" | "log1p" | "tanh" | "atan" | "min", int(a), *_ if len(terms[a]) > 1:
                 return [Term(index, self._logs[index]), *terms[a]]
         return [Term(index, self._logs[index])]

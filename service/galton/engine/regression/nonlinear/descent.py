@@ -74,9 +74,9 @@ def polish(here: Position, most: int) -> Position:
     problem, failures, damping = here.problem, 0, 0.0
     while here.iterations < most and here.promise > _FINISHED * here.loss and failures < 4:
         checkpoint()
-        there = linearise(problem, _moved(problem, here.point, _damped_step(here, damping)), here.iterations + 1)
-        # Near a minimum the loss is too flat to tell a good step, but the steps shrink.
-        if there.loss < here.loss * (1 - 1e-9) or (there.promise < here.promise and there.loss < here.loss + here.blur):
+        step, promise = _damped_step(here, damping)
+        there = linearise(problem, _moved(problem, here.point, step), here.iterations + 1)
+        if _is_progress(here, there, promise):
             here, failures, damping = there, 0, damping / 10 if damping > _FIRST_DAMPING else 0
         elif here.promise <= here.rounding**2:
             break
@@ -85,11 +85,20 @@ def polish(here: Position, most: int) -> Position:
     return here
 
 
-def _damped_step(here: Position, damping: float) -> Floats:
+def _damped_step(here: Position, damping: float) -> tuple[Floats, float]:
+    """The step, and the fall in the loss that it promises."""
     if not damping:
-        return here.step
+        return here.step, here.promise
     points, scales = here.point[None], math.sqrt(damping) * here.slopes[None]
-    return steps_from(here.triangle[None], here.problem.low - points, here.problem.high - points, scales).steps[0]
+    found = steps_from(here.triangle[None], here.problem.low - points, here.problem.high - points, scales)
+    return found.steps[0], here.loss - found.after[0]
+
+
+def _is_progress(here: Position, there: Position, promise: float) -> bool:
+    """Far out, a step that breaks its promise has strayed. Near a minimum the loss is flat, but the steps shrink."""
+    if here.promise > here.loss / 2:
+        return there.loss < here.loss - promise / 2
+    return there.loss < here.loss * (1 - 1e-9) or (there.promise < here.promise and there.loss < here.loss + here.blur)
 
 
 def _moved(problem: Problem, points: Matrix, steps: Matrix) -> Matrix:
