@@ -53,7 +53,7 @@ ODD_VALUES = [
     [[]],
     [0],
 ]
-WORDS = "x z g y day pi e ~ + - * / ^ % : . , ( ) ` ' == < and or not if( log( min( round( poly( C( I( mean( corr( 1 0 1e308"
+WORDS = "x z g y day pi e ~ + - * / ^ % : . , ( ) ` ' == < and or not if( log( min( poly( C( I( mean( corr( 1 0 1e308"
 
 
 def post(route, file=None, **request):

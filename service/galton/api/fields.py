@@ -43,7 +43,9 @@ def _columns_or_array_of(item: dict[str, Any]) -> WithJsonSchema:
 
 
 _VALUE_OR_ROW = {"anyOf": [{"type": "number"}, {"type": "null"}, _ROW]}
-TableForms = TypeAliasType("TableForms", Annotated[Table, _table_validator(table_from_json), _columns_or_array_of(_ROW)])
+TableForms = TypeAliasType(
+    "TableForms", Annotated[Table, _table_validator(table_from_json), _columns_or_array_of(_ROW)]
+)
 SampleForms = TypeAliasType(
     "SampleForms", Annotated[Table, _table_validator(sample_from_json), _columns_or_array_of(_VALUE_OR_ROW)]
 )

@@ -15,7 +15,7 @@ class Operation:
     path: str
     endpoint: Callable[[Any], Result]
     request_type: type[Request]
-    result_type: type[Result]
+    result_type: type
     example: Callable[[], dict[str, Any]]
 
     @cached_property

@@ -25,10 +25,10 @@ class Settings(BaseSettings):
     threads: PositiveInt = Field(default_factory=usable_cores)
     memory_bytes: PositiveInt = Field(default_factory=lambda: usable_memory() // 2)
     max_body_bytes: PositiveInt = 256 * 2**20
-    time_limit: PositiveFloat = Field(60, allow_inf_nan=False)
-    stream_time_limit: PositiveFloat = Field(3600, allow_inf_nan=False)
+    time_limit: PositiveFloat = Field(default=60, allow_inf_nan=False)
+    stream_time_limit: PositiveFloat = Field(default=3600, allow_inf_nan=False)
     grace_period: NonNegativeInt = 25
-    api_keys: CommaSeparated = Field([], repr=False)
+    api_keys: CommaSeparated = Field(default=[], repr=False)
     cors_origins: CommaSeparated = []
     dask_scheduler: str | None = None
 

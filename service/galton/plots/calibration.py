@@ -23,11 +23,7 @@ def unknowns(result: Inversion, choices: Choices) -> Chart:
     sweep = Sweep.over(section.variable, x)
     layers = [
         *band_layers(sweep.x, section.model.bands(section.table(sweep.x), choices.confidence), choices.confidence),
-        marks.spans(
-            *(np.clip(end, sweep.low, sweep.high) for end in (np.fmax(low, -np.inf), np.fmin(high, np.inf))),
-            y,
-            "unknowns",
-        ),
+        marks.spans(np.fmax(low, sweep.low), np.fmin(high, sweep.high), y, "unknowns"),
         marks.points(x, y, "unknowns"),
         marks.level([one.y for one in shown if not one.roots], "no root"),
     ]

@@ -52,7 +52,8 @@ def scores(result: Comparison, choices: Choices) -> list[Panel]:
     by_accuracy = any(one.cv_accuracy is not None for one in result.candidates)
     for one in result.candidates:
         own, held_out = (one.accuracy, one.cv_accuracy) if by_accuracy else (np.sqrt(one.rss / result.n), one.cv_rmse)
-        entries += [Entry(one.label, Estimate(own), "rows fitted"), Entry(one.label, Estimate(held_out), "held out")]
+        scores = {"rows fitted": own, "held out": held_out}
+        entries += [Entry(one.label, Estimate(score), name) for name, score in scores.items() if score is not None]
     axis = "Accuracy" if by_accuracy else "Root mean squared error"
     panels: list[Panel] = [Ranking("Fitted and held-out rows", axis, entries, subtitle, from_zero=False)]
     if title := _SCORE_TITLES.get(result.criterion):

@@ -66,7 +66,7 @@ def density(result: Fitted, choices: Choices) -> Chart:
     low, high = max(data.x[0], lower - reach), min(data.x[-1], upper + reach)
     edges = bin_edges(low, high, upper - lower, min(fits[0].n - fits[0].n_censored, 10**5) or 10, None, discrete)
     shares = np.diff(data.at(np.append(np.nextafter(edges[:-1], -np.inf), edges[-1])))
-    histogram = Histogram(edges, shares * fits[0].n, shares, shares / np.diff(edges))
+    histogram = Histogram(edges, np.rint(shares * fits[0].n).astype(np.int64), shares, shares / np.diff(edges))
     layers = [histogram_bars(histogram, choices.scale, "data")]
     unit = per_density(histogram, choices.scale) / (data.shares[-1] if choices.scale == "counts" else 1)
     for fit, shape in zip(fits, marks.SHAPES, strict=False):
@@ -101,8 +101,8 @@ def cdf(result: Fitted, choices: Choices) -> Chart:
     layers = [marks.steps(np.append(low, data.x[rows]), np.append(0, data.shares[rows]), "data")]
     layers += [cumulative(fit.law, low, high, fit.law.family.name) for fit in fits]
     if len(fits) == 1 and (inside := [one for one in fits[0].quantiles if low <= one.estimate <= high]):
-        ends = np.array([(one.conf_low, one.conf_high, one.p) for one in inside]).T
-        layers.append(marks.spans(*ends, series="intervals of quantiles"))
+        left, right, p = np.array([(one.conf_low, one.conf_high, one.p) for one in inside]).T
+        layers.append(marks.spans(left, right, p, "intervals of quantiles"))
     return _chart(fits, Axis(fits[0].column), Axis("Probability of at most x", zero=True), layers)
 
 

@@ -57,7 +57,7 @@ def cdfs(result: Simulation, choices: Choices) -> list[Chart]:
         inside = (low <= x) & (x <= high)
         asked = np.array([(one.estimate, one.p) for one in output.quantiles if low <= one.estimate <= high])
         layers = [marks.line(x[inside], (ranks[inside] + 0.5) / result.n, "draws")]
-        layers += [marks.points(*asked.T, "quantiles")] if asked.size else []
+        layers += [marks.points(asked[:, 0], asked[:, 1], "quantiles")] if asked.size else []
         y = Axis("Share of draws at most this", limits=(0, 1))
         charts.append(Chart(name, Axis(name), y, layers, _subtitle(output, result.n)))
     return charts

@@ -72,8 +72,8 @@ class _Diagram:
         if node.left is None or node.right is None or depth == _DEEPEST:
             centre = _COLUMN * (0.5 + sum(box["is_end"] for box in boxes))
             shown = label(node.prediction) if isinstance(node.prediction, str) else number(node.prediction)
-            box = {"first": shown, "second": f"n = {node.n:,}" + (", split on" * (node.left is not None))}
-            box |= {"is_end": True, "fill": PALE}
+            size = f"n = {node.n:,}" + (", split on" * (node.left is not None))
+            box = {"first": shown, "second": size, "is_end": True, "fill": PALE}
         else:
             below = [self._place(child, depth + 1, boxes, edges) for child in (node.left, node.right)]
             centre = sum(below) / 2

@@ -76,7 +76,7 @@ class Option:
 
 
 @cache
-def options_for(result_type: type[Result]) -> dict[str, Option]:
+def options_for(result_type: type) -> dict[str, Option]:
     """What the query may hold."""
     pictures = plots.pictures_of(result_type)
     options = {
@@ -110,7 +110,7 @@ class Representation:
 
 
 @lru_cache(maxsize=256)
-def negotiate(accept: str, query: str, result_type: type[Result]) -> Representation:
+def negotiate(accept: str, query: str, result_type: type) -> Representation:
     """Settled before any work is done, so that a wrong choice is refused at once."""
     options: dict[str, Any] = dict(parse_qsl(query))
     for name, value in options.items():

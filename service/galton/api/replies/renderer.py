@@ -86,7 +86,7 @@ def _convert(product: Product, specification: str) -> bytes:
     import vl_convert
 
     if product == "javascript":
-        return vl_convert.javascript_bundle().encode()
+        return vl_convert.javascript_bundle().encode()  # type: ignore[call-arg]  # its stub omits the default
     if product == "png":
         return vl_convert.vegalite_to_png(specification, scale=_PNG_SCALE, allowed_base_urls=[])
     return vl_convert.vegalite_to_svg(specification, allowed_base_urls=[]).encode()

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from galton.engine.errors import Refusal
@@ -24,7 +25,7 @@ class Cluster:
     def __init__(self, address: str) -> None:
         from distributed import Client  # an extra; a missing one stops the start, not a request
 
-        self._connect = lambda: Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        self._connect = partial(Client, address, timeout=_CONNECT_SECONDS, set_as_default=False)
         self._client: Any = None
         self._lock = threading.Lock()
 

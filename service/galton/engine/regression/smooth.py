@@ -133,6 +133,7 @@ class SmoothModel(PredictiveModel):
 
     def draw(self, uniforms: Matrix) -> Mapping[str, Floats]:
         """Multivariate t, or normal where there is no `df`."""
+        assert self.covariance_root is not None  # `drawn_terms` refuses the others
         deviations = self.covariance_root @ draw_member(uniforms[1:], "normal", 0.0, 1.0)
         if self.df is not None:
             deviations *= np.sqrt(self.df / draw_member(uniforms[0], "chi_squared", float(self.df)))

@@ -4,6 +4,7 @@ Arrow's own converters import pandas when it is installed, which takes longer th
 """
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 
 from galton.engine.shapes import Floats, Mask
 
-Cells = pa.ChunkedArray | pa.Array
+Cells: TypeAlias = pa.ChunkedArray | pa.Array
 
 
 def doubles(cells: Cells) -> Floats:

@@ -22,7 +22,7 @@ _FEW_CELLS = 200_000
 
 
 def read_arrow(file: memoryview, options: FileOptions) -> Table:
-    source, is_stream = pa.py_buffer(file), file[:6] != b"ARROW1"
+    source, is_stream = pa.py_buffer(file), bytes(file[:6]) != b"ARROW1"
     with _reading("Arrow"):
         reserve(unpacked_arrow_size(source, is_stream), "the file once unpacked")
         table = (pa.ipc.open_stream if is_stream else pa.ipc.open_file)(source).read_all()

@@ -1,7 +1,6 @@
 """Numbers as they are written around the world, and which way a file writes them."""
 
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
@@ -62,8 +61,7 @@ def marks_shown(cells: Cells) -> set[Mark]:
     for part in (cells[:_SAMPLE], cells):
         marked = part.filter(pc.or_(pc.match_substring(part, "."), pc.match_substring(part, ",")))
         point, comma = (mask(matching(marked, _PATTERNS[mark])) for mark in MARKS)
-        shown: Iterable[tuple[Mark, bool]] = [(".", (point & ~comma).any()), (",", (comma & ~point).any())]
-        if marks := {mark for mark, needed in shown if needed}:
+        if marks := {mark for mark, only in zip(MARKS, (point & ~comma, comma & ~point), strict=True) if only.any()}:
             return marks
     return set()
 

@@ -21,7 +21,8 @@ _TICKS_PER_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 def category_column(name: str, cells: Cells, date_order: DateOrder | None) -> Column:
     encoded = cells if pa.types.is_dictionary(cells.type) else pc.dictionary_encode(cells)
-    parts, labels = [np.empty(0)], []
+    parts = [np.empty(0)]
+    labels: list[str] = []
     previous = None
     for chunk in getattr(encoded, "chunks", [encoded]):
         if previous is None or not chunk.dictionary.equals(previous):
