@@ -52,7 +52,7 @@ SampleForms = TypeAliasType(
 Data = Annotated[TableForms, Field(description="An object of columns, or an array of rows. `null` is missing.")]
 Sample = Annotated[SampleForms, Field(description="An array of numbers, which is column `x`, or a table.")]
 Probability = Annotated[float, Field(gt=0, lt=1)]
-Confidence = Annotated[Probability, Field(description="The level of every interval.")]
+Confidence = Annotated[float, Field(ge=1e-6, lt=1, description="The level of every interval.")]
 Probabilities = Annotated[
     list[Probability],
     Field(

@@ -25,6 +25,8 @@ from galton.engine.groups import Groups
 Json = dict[str, Any]
 
 _PROBLEM_STATUSES = (400, 401, 406, 413, 415, 422, 503)
+# openapi-python-client writes ill-typed code for a schema that has a field of its own name.
+_RENAMED = {"Estimate": "EstimateWithInterval", "Integral": "Integration", "Pi": "PiExperiment"}
 _UPLOAD = {
     "type": "object",
     "required": ["data"],
@@ -58,7 +60,7 @@ class _Schemas(GenerateJsonSchema):
         return False
 
     def normalize_name(self, name: str) -> str:
-        return super().normalize_name(re.sub(r"(\w+)\[(.*)\]", r"\1Of\2", name))
+        return super().normalize_name(re.sub(r"(\w+)\[(.*)\]", r"\1Of\2", _RENAMED.get(name, name)))
 
 
 def _with_descriptions(schema: JsonSchemaValue, kind: type) -> JsonSchemaValue:

@@ -1,0 +1,93 @@
+"""Sound requests with a few odd values put in. Unlike random ones, most pass validation and reach the engine."""
+
+import copy
+import json
+import random
+from contextlib import suppress
+
+import pytest
+
+from galton import plots
+from galton.api.app import OPERATIONS
+from galton.api.bodies.decoding import decode
+from galton.api.bodies.receiving import Body
+from galton.api.replies.encoder import encode
+from galton.api.replies.tables import as_csv
+from galton.api.serving.memory import Claim, Memory
+from galton.engine.errors import Refusal
+from galton.engine.job import Job
+from tests.support import ROOT
+
+SCHEMAS = json.loads((ROOT / "openapi/openapi.json").read_text())["components"]["schemas"]
+NUMBERS = [0, 1, 2, 3, -1, 0.5, 1e-9, 1 - 1e-12, 1e-300, 5e-324, 1e15, 2**53 - 1, 1e150, 1e308, -1e308]
+COLUMN_CHANGES = [
+    lambda cells, choose: [cells[0]] * len(cells),
+    lambda cells, choose: [choose.choice([cell, None]) for cell in cells],
+    lambda cells, choose: [choose.choice(cells[:2]) for _ in cells],
+    lambda cells, choose: [choose.choice("ab") for _ in cells],
+    lambda cells, choose: [float(cell) * factor for factor in [choose.choice(NUMBERS)] for cell in cells],
+    lambda cells, choose: [cell + shift for shift in [choose.choice(NUMBERS)] for cell in cells],
+]
+
+
+def places(holder):
+    for key in list(holder) if isinstance(holder, dict) else range(len(holder))[:3]:
+        yield holder, key
+        if isinstance(holder[key], dict | list):
+            yield from places(holder[key])
+
+
+def option_for(schema, names, choose):
+    schema = choose.choice(schema.get("anyOf", [schema]))
+    if schema.get("type") == "array":
+        return [option_for(schema["items"], names, choose) for _ in range(choose.randrange(4))]
+    kinds = {"boolean": [True, False], "string": names, "integer": [0, 1, 2, 3, 50], "number": NUMBERS}
+    return choose.choice(schema.get("enum") or kinds.get(schema.get("type"), [None]))
+
+
+def mutate(body, operation, choose):
+    data, luck = body.get("data"), choose.random()
+    columns = data if isinstance(data, dict) else {}
+    if luck < 0.35:
+        name, schema = choose.choice(list(SCHEMAS[operation.request_type.__name__]["properties"].items()))
+        body.setdefault(name, option_for(schema, [*columns] or ["x"], choose))
+    elif luck < 0.42 and columns:
+        rows = choose.randint(1, 4)
+        body["data"] = {name: cells[:rows] for name, cells in columns.items()}
+    elif found := list(places(body)):
+        holder, key = choose.choice(found)
+        if isinstance(holder[key], list):
+            with suppress(TypeError, ValueError, IndexError):
+                holder[key] = choose.choice(COLUMN_CHANGES)(holder[key], choose)
+        elif isinstance(holder[key], int | float):
+            holder[key] = choose.choice(NUMBERS)
+
+
+def odd_version(body, operation, choose):
+    body = copy.deepcopy(body)
+    for _ in range(choose.randint(1, 3)):
+        mutate(body, operation, choose)
+    return body
+
+
+def outcome(operation, body, time_limit):
+    """The JSON reply, with the table and pictures made too, or the Refusal."""
+
+    def answer():
+        request = decode(Body(memoryview(json.dumps(body).encode()), None), operation.request_type)
+        result = operation.answer(request)
+        as_csv(result.main_table())
+        encode(plots.draw_all(result, plots.Choices()))
+        return json.loads(b"".join(encode(result)))
+
+    try:
+        return Job(time_limit, reserve=Claim(Memory(2**28)).grow).perform(answer)
+    except Refusal as refusal:
+        return refusal
+
+
+@pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.path)
+def test_an_odd_request_is_answered_or_refused(operation):
+    choose, example = random.Random(1), json.loads(json.dumps(operation.example()))
+    outcomes = [outcome(operation, odd_version(example, operation, choose), time_limit=0.3) for _ in range(20)]
+    assert all(one.detail if isinstance(one, Refusal) else "warnings" in one for one in outcomes)
