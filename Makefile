@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt
 
-.PHONY: setup run test lint openapi bench pins
+.PHONY: setup run test test-release lint openapi bench pins
 
 setup: .venv/.dev
 
@@ -10,7 +10,11 @@ run: .venv/.service
 	$(BIN)/galton serve
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --ignore tests/release
+
+# These install packages: the container's steps, an install from git, and generated clients.
+test-release: .venv/.dev
+	$(BIN)/pytest tests/release
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -18,7 +18,6 @@ WarningCode = Literal[
     "identifier",
     "method_changed",
     "overdispersed",
-    "overfit",
     "rows_dropped",
     "taken_as_counts",
     "unbounded",

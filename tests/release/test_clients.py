@@ -22,7 +22,7 @@ EXPECTED = {
 
 @pytest.fixture
 def run(tmp_path):
-    shutil.copytree(ROOT / "tests/system/clients", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "tests/release/clients", tmp_path, dirs_exist_ok=True)
 
     def in_folder(*command):
         done = subprocess.run(list(map(str, command)), cwd=tmp_path, capture_output=True, text=True)
