@@ -18,6 +18,7 @@ WarningCode = Literal[
     "identifier",
     "method_changed",
     "overdispersed",
+    "overfit",
     "rows_dropped",
     "taken_as_counts",
     "unbounded",
