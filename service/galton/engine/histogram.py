@@ -27,7 +27,7 @@ class Histogram(Described):
     @classmethod
     def from_counts(cls, edges: Floats, counts: Ints) -> Self:
         proportions = counts / counts.sum()
-        return cls(edges, counts, proportions, proportions / np.diff(edges))
+        return cls(edges, counts, proportions, proportions / (edges[1:] - edges[:-1]))
 
     @classmethod
     def of(cls, values: Floats, edges: Floats) -> Self:
@@ -51,7 +51,9 @@ def bin_edges(
             width = math.ceil((high - low + 1) / bins)
             return low - 0.5 + width * np.arange(math.ceil((high - low + 1) / width) + 1.0)
     # Halves cannot overflow, and edges closer than doubles allow are merged.
-    return np.unique(np.clip(2 * np.linspace(low / 2, high / 2, bins + 1), low, high))
+    edges = 2 * (np.arange(bins + 1.0) * ((high / 2 - low / 2) / bins) + low / 2)
+    edges[0], edges[-1] = low, high
+    return edges if (edges[1:] > edges[:-1]).all() else np.unique(edges.clip(low, high))
 
 
 @kernel

@@ -25,6 +25,8 @@ _FIELDS = {"empirical": ("values", "weights"), "mixture": ("components", "weight
 
 
 def family_named(name: str) -> Family:
+    if name in _FIELDS:
+        raise Refusal(f"The {name} family has no parameters to fit. Name one that has.", pointer="#/family")
     if name not in FAMILIES:
         raise Refusal(f"There is no family {quoted(name)}. {suggestion(name, FAMILIES)}", pointer="#/family")
     return FAMILIES[name]

@@ -8,7 +8,7 @@ import numpy as np
 from galton.engine.distributions.families.matching import line
 from galton.engine.distributions.family import Family
 from galton.engine.distributions.spec import DistributionSpec, KnownQuantile, Moments
-from galton.engine.errors import Refusal, listed, pointer_to, quoted, suggestion
+from galton.engine.errors import Refusal, listed, pointer_to, quoted
 
 _TOLERANCE = 1e-7
 _PLACING = ("location", "scale")
@@ -45,11 +45,13 @@ def checked(family: Family, given: Mapping[str, Any]) -> tuple[Any, ...]:
 
 def _wrong_names(family: Family, named: Mapping[str, Any]) -> Refusal:
     takes = f"The {family.name} family takes {listed(family.parameters)}"
+    missing = [name for name in family.parameters if name not in named]
     if unknown := sorted(named.keys() - family.parameters.keys()):
-        detail = f"{takes}, not {quoted(unknown[0])}. {suggestion(unknown[0], family.parameters)}"
-        return Refusal(detail, pointer=pointer_to("parameters", unknown[0]))
-    missing = listed(name for name in family.parameters if name not in named)
-    return Refusal(f"{takes}. Give {missing} in `parameters`.", pointer="#/parameters")
+        advice = f"Give {listed(missing)} instead." if missing else "Leave it out."
+        if family.from_moments and unknown[0] in Moments.model_fields:
+            advice = "A mean and sd go in `moments`."
+        return Refusal(f"{takes}, not {quoted(unknown[0])}. {advice}", pointer=pointer_to("parameters", unknown[0]))
+    return Refusal(f"{takes}. Give {listed(missing)} in `parameters`.", pointer="#/parameters")
 
 
 def _require(holds: Any, name: str, words: str, value: Any) -> None:

@@ -8,12 +8,13 @@ import numpy as np
 from scipy import special
 
 from galton.engine.distributions.fitting.observed import Observed
+from galton.engine.distributions.tails import patched
 from galton.engine.errors import listed
 from galton.engine.estimate import Estimate, Quantile, critical_value, symmetric
 from galton.engine.histogram import Histogram, bin_edges
 from galton.engine.job import reserve
 from galton.engine.results import Columns, Result, columns_of, warn
-from galton.engine.shapes import Floats, Number, Unsent
+from galton.engine.shapes import Floats, Matrix, Number, Unsent
 from galton.engine.table import Table
 
 _FEWEST_FOR_KURTOSIS = 10
@@ -61,22 +62,23 @@ def summarize(
     sd = float(x.sd) * math.sqrt(n / (n - 1)) if n > 1 else math.nan
     lower, upper = x.quantile(np.array([0.25, 0.75])).tolist()
     edges = bin_edges(float(x.lowest), float(x.highest), upper - lower, n, bins, x.are_whole)
-    counts = np.diff(x.cumulative[np.append(x.values.searchsorted(edges[:-1]), x.size)])
+    before = x.cumulative[x.values.searchsorted(edges)].astype(np.int64)
+    before[-1] = n  # the last bin holds its upper edge
     return SampleSummary(
         n=n,
         mean=symmetric(float(x.mean), sd / math.sqrt(n), confidence, n - 1),
-        sd=_sd(x, sd, skewness, kurtosis, confidence),
+        sd=_sd(x, z, sd, skewness, kurtosis, confidence),
         skewness=skewness,
         kurtosis=kurtosis - 3,
         min=float(x.lowest),
         max=float(x.highest),
         quantiles=_quantiles(x, np.array(probabilities), confidence),
-        histogram=Histogram.from_counts(edges, counts.astype(np.int64)),
+        histogram=Histogram.from_counts(edges, before[1:] - before[:-1]),
         column=name,
     )
 
 
-def _sd(x: Observed, sd: float, skewness: float, kurtosis: float, confidence: float) -> Estimate:
+def _sd(x: Observed, z: Floats, sd: float, skewness: float, kurtosis: float, confidence: float) -> Estimate:
     """Bonett's (2006) interval. The chi-squared one is kept for a few values: it holds for normal data only."""
     n = x.n
     if not sd > 0:
@@ -87,8 +89,8 @@ def _sd(x: Observed, sd: float, skewness: float, kurtosis: float, confidence: fl
         return Estimate(sd, std_error, float(low), float(high))
     # The fourth moment is taken about a trimmed mean, to make up for the long tail that a small sample seldom shows.
     trimmed = n / (2 * math.sqrt(n - 4))
-    kept = np.diff(np.clip(x.cumulative, trimmed, n - trimmed)) / (n - 2 * trimmed)
-    shift = float(kept @ (x.mean - x.values) / x.sd)
+    kept = np.minimum(np.maximum(x.cumulative, trimmed), n - trimmed)
+    shift = -float((kept[1:] - kept[:-1]) @ z) / (n - 2 * trimmed)
     kurtosis += shift * (4 * skewness + shift * (6 + shift * shift))
     widening = n / (n - reach)
     factor = math.exp(reach * widening * math.sqrt((kurtosis - (n - 3) / n) / (n - 1)) / 2)
@@ -98,8 +100,10 @@ def _sd(x: Observed, sd: float, skewness: float, kurtosis: float, confidence: fl
 def _quantiles(x: Observed, p: Floats, confidence: float) -> list[Quantile]:
     """The count below a true quantile is binomial, which gives fractional ranks for its limits (Hutson 1999)."""
     n, tail = x.n, (1 - confidence) / 2
-    beyond = np.array([1 - p, p]) ** n > tail
-    ranks = np.array([special.bdtrik(tail, n, p), n - 1 - special.bdtrik(tail, n, 1 - p)])
+    sides = np.array([p, 1 - p])
+    beyond = sides[::-1] ** n > tail
+    ranks = _binomial_quantile(tail, n, sides)
+    ranks[1] = n - 1 - ranks[1]
     if x.weights is not None:  # between tied values there may be nothing to interpolate
         ranks = np.array([np.floor(ranks[0]), np.ceil(ranks[1])])
     # The standard error is the slope of the order statistics, times the sd of that count.
@@ -113,3 +117,11 @@ def _quantiles(x: Observed, p: Floats, confidence: float) -> list[Quantile]:
         warn("unbounded", message, nulls=("quantiles",))
     rows = np.array([estimates, std_errors, *limits, p]).T.tolist()
     return [Quantile(*row, p=share) for *row, share in rows]
+
+
+def _binomial_quantile(level: float, n: float, p: Matrix) -> Matrix:
+    """Interpolated between whole counts. SciPy's search is slow; Cornish and Fisher's series errs by about 0.02."""
+    z, spread = float(special.ndtri(level)), p * (1 - p)
+    sd = np.sqrt(n * spread)
+    skew, rest = (z * z - 4) / 6 + p * ((1 - z * z) / 3), spread * ((14 * z - 2 * z**3) / 72) - (2 * z + z**3) / 72
+    return patched(n * p + z * sd + skew + rest / sd, sd < max(1, 0.4 * z * z), special.bdtrik, level, n, p)

@@ -4,7 +4,6 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.polynomial import chebyshev
 from scipy import special
 
 from galton.engine.distributions.families.matching import line, shape_and_line, two_shapes
@@ -14,6 +13,7 @@ from galton.engine.distributions.fitting.observed import Observed
 from galton.engine.distributions.fitting.recipe import Recipe, between_extremes
 from galton.engine.distributions.fitting.triangle import best_triangle
 from galton.engine.distributions.special import beta
+from galton.engine.distributions.special.interpolation import interpolated
 from galton.engine.distributions.tails import Formula, Tail, Tails, log_ratio, logarithm, patched
 from galton.engine.roots import find_root
 
@@ -155,11 +155,9 @@ def _pert_log_density(x: Any, low: Any, mode: Any, high: Any) -> Any:
 
 
 def _pert_bulk_quantile(p: Any, low: Any, mode: Any, high: Any) -> Any:
-    """On the unit range a quantile is a smooth function of the mode alone, and is interpolated."""
-    nodes = chebyshev.chebpts1(14)
-    logs = np.log(special.betaincinv(3 + 2 * nodes, 3 - 2 * nodes, p))
-    series = np.linalg.solve(chebyshev.chebvander(nodes, 13), logs.T)
-    return low + (high - low) * np.exp(chebyshev.chebvander(2 * (mode - low) / (high - low) - 1, 13) @ series).T
+    share = (mode - low) / (high - low)
+    logs = interpolated(lambda p, share: np.log(special.betaincinv(1 + 4 * share, 5 - 4 * share, p)), p, [share], 14)
+    return low + (high - low) * np.exp(logs)
 
 
 def _three_points(family: Family, p: Any, x: Any) -> tuple[float, float, float]:

@@ -8,7 +8,7 @@ from scipy import special
 
 from galton.engine.distributions.family import COUNT, LARGEST_COUNT, POSITIVE, PROBABILITY, Constraint, Domain, Family
 from galton.engine.distributions.fitting.observed import Observed
-from galton.engine.distributions.fitting.recipe import Recipe, between_extremes
+from galton.engine.distributions.fitting.recipe import Limit, Recipe, between_extremes
 from galton.engine.distributions.special import beta, gamma, hypergeometric
 from galton.engine.distributions.special.terms import log_binomial_term, log_poisson_term
 from galton.engine.distributions.steps import first_whole, just_over, just_under
@@ -193,7 +193,7 @@ NEGATIVE_BINOMIAL = _counts(
     recurrence=_negative_binomial_recurrence,
     fitting=Recipe(
         start=lambda x: (x.mean / max(x.sd**2 / x.mean - 1, 0.05), x.mean),
-        limits={"size": "the poisson family"},
+        limits={"size": Limit("the poisson family", "the counts vary no more than a Poisson's")},
         log_prior=lambda size, mean: -np.log(size + mean),
     ),
 )

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import special
 
 from galton.engine.distributions.families import standard
-from galton.engine.distributions.families.matching import SHAPES, exponentiated_to, line, root_among, two_shapes
+from galton.engine.distributions.families.matching import SHAPES, exponentiated_to, line, root_among
 from galton.engine.distributions.families.standard import exponentiated, from_zero
 from galton.engine.distributions.family import POSITIVE, REAL, Family
 from galton.engine.distributions.fitting.observed import Observed
 from galton.engine.distributions.fitting.recipe import Recipe
-from galton.engine.distributions.special import beta, gamma
-from galton.engine.distributions.special.log_gamma import log_less_digamma, power_variation_slope
+from galton.engine.distributions.special import gamma
+from galton.engine.distributions.special.log_gamma import log_less_digamma, log_shape_information, power_variation_slope
 from galton.engine.distributions.special.terms import LOG_ROOT_TWO_PI
 from galton.engine.distributions.tails import Formula, log_ratio, patched
 from galton.engine.roots import find_root
@@ -36,6 +36,7 @@ EXPONENTIAL = Family(
     fitting=Recipe(
         solve=lambda x: (1 / x.mean,),
         sufficient=lambda x: lambda rate: np.log(rate) - rate * x.mean,
+        axes=lambda rate: [[1]],
         pivot=lambda x, levels: (special.gammaincinv(x.n, levels) / x.n / x.mean,),
         takes_its_ends=True,
     ),
@@ -71,6 +72,7 @@ LOGNORMAL = Family(
     fitting=Recipe(
         solve=lambda x: (x.logs.mean, x.logs.sd),
         sufficient=lambda x: lambda *parameters: standard.normal_sufficient(x.logs)(*parameters) - x.logs.mean,
+        axes=standard.normal_axes,
         pivot=lambda x, levels: standard.normal_limits(x.logs, levels),
     ),
 )
@@ -84,9 +86,18 @@ def _gamma_from_quantiles(p: Any, x: Any) -> tuple[float, float]:
 
 
 def _gamma_estimates(x: Observed) -> tuple[Any, Any]:
+    """Minka's (2002) guess is within 1.5%, from where three of Newton's steps reach every digit."""
     gap = x.log_gap
-    shape = find_root(lambda shape: gap * shape - log_less_digamma(shape) * shape, 0.49 / gap, 1 / gap)
+    shape = (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)
+    for _ in range(3):
+        shape = 1 / (1 / shape + (gap - log_less_digamma(shape)) / log_shape_information(shape))
     return shape, shape / x.mean
+
+
+def _gamma_axes(shape: float, rate: float) -> Any:
+    """The estimates of the shape and of the mean are uncorrelated."""
+    error = log_shape_information(shape) ** -0.5
+    return [[error, 0], [error, shape**-0.5]]
 
 
 def _gamma_sufficient(x: Observed) -> Formula:
@@ -109,7 +120,7 @@ GAMMA = Family(
     from_moments=lambda mean, sd: (np.square(mean / sd), mean / sd / sd),
     from_quantiles=_gamma_from_quantiles,
     draw=lambda generator, shape, rate: generator.standard_gamma(shape) / rate,
-    fitting=Recipe(solve=_gamma_estimates, sufficient=_gamma_sufficient),
+    fitting=Recipe(solve=_gamma_estimates, sufficient=_gamma_sufficient, axes=_gamma_axes),
 )
 
 CHI_SQUARED = Family(
@@ -231,53 +242,5 @@ PARETO: Family = Family(
         lower_end="scale",
         takes_its_ends=True,
         faces=lambda sample, fixed: [{"scale": sample.lowest}],
-    ),
-)
-
-
-def _f_as_beta(x: Any, df1: Any, df2: Any) -> tuple[Any, Any]:
-    pivot = df2 / df1
-    return x / (x + pivot), pivot / (x + pivot)
-
-
-def _f_log_density(x: Any, df1: Any, df2: Any) -> Any:
-    share, rest = _f_as_beta(x, df1, df2)
-    return beta.log_density(share, rest, df1 / 2, df2 / 2) + 2 * np.log(rest) + np.log(df1 / df2)
-
-
-def _f_mean(df1: Any, df2: Any) -> Any:
-    return df2 / np.maximum(df2 - 2, 0)
-
-
-def _f_from_moments(mean: float, sd: float) -> tuple[float, float]:
-    df2 = np.divide(2 * mean, mean - 1)
-    return (df2 - 2) / (np.square(np.divide(sd, mean)) * (df2 - 4) / 2 - 1), df2
-
-
-F = Family(
-    name="f",
-    parameters={"df1": POSITIVE, "df2": POSITIVE},
-    example=(4, 12),
-    formula=(
-        "gamma((df1 + df2)/2) / (gamma(df1/2) * gamma(df2/2) * x)"
-        " / ((1 + df2/(df1*x))^(df1/2) * (1 + df1*x/df2)^(df2/2))"
-    ),
-    support=from_zero,
-    support_words="x >= 0",
-    log_density=_f_log_density,
-    tails=beta.through(
-        _f_as_beta, lambda point, df1, df2: df2 / df1 * point[0] / point[1], lambda df1, df2: (df1 / 2, df2 / 2)
-    ),
-    mean=_f_mean,
-    sd=lambda df1, df2: _f_mean(df1, df2) * np.sqrt(2 * np.abs(1 + (df2 - 2) / df1) / np.maximum(df2 - 4, 0)),
-    from_moments=_f_from_moments,
-    from_quantiles=lambda p, x: two_shapes(
-        lambda x, df1, df2: beta.logit(*_f_as_beta(x, df1, df2), df1 / 2, df2 / 2), p, x
-    ),
-    draw=np.random.Generator.f,
-    fitting=Recipe(
-        start=lambda x: tuple(grid.ravel() for grid in np.meshgrid(*[np.geomspace(0.3, 3000, 7)] * 2)),
-        limits={"df1": "a gamma distribution of 1/x", "df2": "a gamma distribution"},
-        log_prior=lambda df1, df2: -np.log1p(df1 / 10) - np.log1p(df2 / 10),
     ),
 )

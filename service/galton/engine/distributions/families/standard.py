@@ -43,9 +43,11 @@ def times_exp(factor: Any, power: Any) -> Any:
 
 
 def normal_sufficient(x: Observed) -> Formula:
-    return lambda mean, sd: (
-        (np.square((x.mean - mean) / sd) + np.square(x.sd / sd)) * -0.5 - np.log(sd) - LOG_ROOT_TWO_PI
-    )
+    return lambda mean, sd: (((x.mean - mean) / sd) ** 2 + (x.sd / sd) ** 2) * -0.5 - np.log(sd) - LOG_ROOT_TWO_PI
+
+
+def normal_axes(mean: float, sd: float) -> Any:
+    return [[1, 0], [0, math.sqrt(0.5)]]
 
 
 def normal_limits(x: Observed, levels: Any) -> tuple[Any, Any]:

@@ -8,17 +8,12 @@ from scipy import special
 
 from galton.engine.distributions.families import standard
 from galton.engine.distributions.families.matching import SHAPES, shape_and_line, shifted_to
-from galton.engine.distributions.families.standard import (
-    LOCATION_AND_SCALE,
-    normal_limits,
-    normal_sufficient,
-    shifted,
-    whole_line,
-)
+from galton.engine.distributions.families.standard import LOCATION_AND_SCALE, shifted, whole_line
 from galton.engine.distributions.family import POSITIVE, REAL, Family
 from galton.engine.distributions.fitting.observed import Observed
-from galton.engine.distributions.fitting.recipe import Recipe
+from galton.engine.distributions.fitting.recipe import Limit, Recipe
 from galton.engine.distributions.special import student
+from galton.engine.distributions.special.interpolation import interpolated
 from galton.engine.distributions.special.terms import LOG_ROOT_TWO_PI
 from galton.engine.distributions.tails import Formula
 
@@ -35,11 +30,21 @@ NORMAL = Family(
     sd=lambda mean, sd: sd,
     from_moments=lambda mean, sd: (mean, sd),
     from_quantiles=shifted_to(standard.NORMAL),
-    fitting=Recipe(solve=lambda x: (x.mean, x.sd), sufficient=normal_sufficient, pivot=normal_limits),
+    fitting=Recipe(
+        solve=lambda x: (x.mean, x.sd),
+        sufficient=standard.normal_sufficient,
+        axes=standard.normal_axes,
+        pivot=standard.normal_limits,
+    ),
 )
 
 
 _LIKELY_DF = np.array([0.5, 1, 2, 3, 5, 8, 16, 50])
+
+
+def _student_bulk_quantile(p: Any, df: Any, location: Any, scale: Any) -> Any:
+    straightened = interpolated(lambda p, root: np.arcsinh(student.TAILS.lower.inverse(p, root**-2)), p, [df**-0.5], 14)
+    return location + scale * np.sinh(straightened)
 
 
 STUDENT_T = Family(
@@ -62,7 +67,8 @@ STUDENT_T = Family(
     draw=lambda generator, df, location, scale: location + scale * generator.standard_t(df),
     fitting=Recipe(
         start=lambda x: (_LIKELY_DF, x.median, x.spread / special.stdtrit(_LIKELY_DF, 0.75)),
-        limits={"df": "the normal family"},
+        bulk_quantile=_student_bulk_quantile,
+        limits={"df": Limit("the normal family", "the tails of the data are no heavier than a normal's")},
         log_prior=lambda df, location, scale: -np.log1p(df / 10),
         shape_moment=(4, lambda df, location, scale: 3 + 6 / np.maximum(df - 4, 0)),
     ),

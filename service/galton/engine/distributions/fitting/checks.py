@@ -68,6 +68,8 @@ def _check_information(problem: Problem) -> None:
     if problem.family.kind == "continuous" and wanted > 1 and sample.highest <= sample.lowest:
         cause = "one value agrees with every observation" if sample.n_censored else "all the values are equal"
         raise problem.refusal(f"{cause}, so there is no spread to estimate")
+    if wanted and problem.family.kind == "continuous" and sample.highest == sample.lowest == problem.reach[0]:
+        raise problem.refusal(f"all the values are {sample.lowest:.15g}, where its support begins")
 
 
 def _some(count: float) -> str:

@@ -19,6 +19,7 @@ from galton.engine.distributions.fitting.moments import Matching, match_moments,
 from galton.engine.distributions.fitting.problem import Problem
 from galton.engine.distributions.fitting.resampling import Refits
 from galton.engine.distributions.fitting.sample import Sample
+from galton.engine.distributions.fitting.survival import censored_distances
 from galton.engine.distributions.spec import DistributionSpec
 from galton.engine.errors import Refusal, listed
 from galton.engine.estimate import DEFAULT_PROBABILITIES, Coefficient, Estimate, Quantile, coefficients
@@ -106,10 +107,11 @@ def fit(family: Family, sample: Sample, options: FitOptions) -> DistributionFit:
     n, count = sample.n, len(problem.terms)
     if n <= count + 1:
         warn("undefined", f"`aicc` needs at least {count + 2} observations.", nulls=("aicc",))
+    df = max(n - count + 1, 1) if count > 1 else math.inf  # as in the intervals
     aic = 2 * count - 2 * log_likelihood
     return DistributionFit(
         distribution=law.spec(),
-        coefficients=coefficients(problem.terms, estimates, std_errors, options.confidence, intervals=(lows, highs)),
+        coefficients=coefficients(problem.terms, estimates, std_errors, options.confidence, df, (lows, highs)),
         covariance=covariance,
         log_likelihood=log_likelihood,
         aic=aic,
@@ -164,7 +166,7 @@ def _warn_of_intervals(known: Uncertainty, law: Member) -> None:
         message = "The data are too few to bound the parameters at this `confidence`, so there are no intervals."
         warn("unbounded", message, nulls=("coefficients", "covariance", "quantiles", "cdf", "sf"))
     for name in known.unbounded:
-        message = f"`{name}` has no upper limit: the data also agree with {problem.recipe.limits[name]}."
+        message = f"`{name}` has no upper limit: the data also agree with {problem.recipe.limits[name].family}."
         warn("unbounded", message, nulls=("conf_high",))
     values = dict(zip(law.family.parameters, law.parameters, strict=True))
     edges = {name: (one.low, one.high, problem.recipe.floors.get(name)) for name, one in law.family.parameters.items()}
@@ -174,25 +176,27 @@ def _warn_of_intervals(known: Uncertainty, law: Member) -> None:
 
 
 def _goodness(known: Uncertainty, law: Member, match: Matching | None, options: FitOptions) -> GoodnessOfFit:
-    problem, x = known.problem, known.problem.sample.exact
+    family, sample, x = law.family, known.problem.sample, known.problem.sample.exact
     names = ("chi_squared",) if law.discrete else ("ks", "cvm", "ad")
-    if problem.sample.n_censored:
-        message = "The goodness-of-fit statistics are not defined for censored data. Compare families by `aicc`."
+    if sample.n_censored and (law.discrete or sample.n_censored > sample.above.n or not x.size):
+        message = "There is no goodness of fit for ranges, upper limits or censored counts. Compare by `aicc`."
         warn("undefined", message, "#/censoring", ("goodness_of_fit",))
         return GoodnessOfFit(**{name: FitTest(math.nan, None) for name in names})
-    limits = cell_limits(law.family, known.estimates, x.n) if law.discrete else None
-    [statistics] = (
-        distances(law.family, x, known.estimates)
-        if limits is None
-        else chi_squared(law.family, x, known.estimates, limits)
-    )
+    limits = cell_limits(family, known.estimates, x.n) if law.discrete else None
+    if limits is not None:
+        [statistics] = chi_squared(family, x, known.estimates, limits)
+    elif sample.n_censored:
+        statistics = censored_distances(family, sample, known.estimates)
+    else:
+        [statistics] = distances(family, x, known.estimates)
     if not math.isfinite(statistics[-1]):
         cause = "the fit has too few likely values" if law.discrete else "an observation is at an end of the support"
         warn("undefined", f"`{names[-1]}` is null: {cause}.", nulls=names[-1:])
     p_values = [None] * len(names)
     if options.resamples and options.seed is not None:
+        orders, censored = match.orders if match else None, sample if sample.n_censored else None
         refits = Refits(
-            law, problem.fixed, match.orders if match else None, limits, round(x.n), options.resamples, options.seed
+            law, known.problem.fixed, orders, limits, round(sample.n), options.resamples, options.seed, censored
         )
         p_values = refits.p_values(statistics).tolist()
     return GoodnessOfFit(**dict(zip(names, map(FitTest, statistics.tolist(), p_values), strict=True)))

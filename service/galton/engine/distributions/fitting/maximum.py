@@ -115,7 +115,10 @@ def _best(chart: Chart, summits: Summits) -> Peak:
 
 
 def _solved(problem: Problem, likelihood: Likelihood, parameters: Parameters) -> Peak:
-    chart = problem.chart(parameters)
+    chart, known_axes = problem.chart(parameters), problem.recipe.axes
+    if known_axes and problem.is_plain:
+        axes = np.array(known_axes(*parameters)) / math.sqrt(problem.sample.n)
+        return Peak(parameters, float(likelihood(parameters)), chart, axes)
     inside = all(one.origin == parameters[one.index] for one in chart.coordinates)
     if problem.terms and inside and not (problem.recipe.kinked or problem.has_free_end):
         summit = ascend(problem, likelihood, chart, 1)
@@ -147,7 +150,9 @@ def _faces(problem: Problem, inside: Peak) -> list[Mapping[str, float]]:
     """The family's own and, if there is no peak inside, each rate or probability at 0 or 1."""
     domains = {} if inside.converged else problem.family.parameters
     ends = [{name: end} for name, one in domains.items() for end in (0, 1) if one.closed and end in (one.low, one.high)]
-    return [*problem.recipe.faces(problem.sample, problem.fixed), *ends]
+    # With censoring the support may end beyond the data, so the rest of a floor's face is searched too.
+    floors = [problem.recipe.floors] if problem.sample.n_censored else []
+    return [*floors, *problem.recipe.faces(problem.sample, problem.fixed), *ends]
 
 
 def _loosely_bound(problem: Problem, inside: Peak) -> list[str]:
@@ -168,8 +173,8 @@ def _check(problem: Problem, peak: Peak) -> None:
         if height >= peak.height - _TIE:
             limit = problem.recipe.limits[name]
             raise problem.refusal(
-                f"the likelihood keeps rising as `{name}` grows without bound, which leads to {limit}. "
-                f"Fit that instead, or give `{name}` in `fixed`"
+                f"{limit.cause}, so the best `{name}` is infinite. "
+                f"Fit {limit.family}, which is that limit, or give `{name}` in `fixed`"
             )
     if not (peak.converged and family.admits(*peak.parameters)):
         raise Refusal(

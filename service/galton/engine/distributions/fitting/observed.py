@@ -103,7 +103,7 @@ class Observed:
     @cached_property
     def log_gap(self) -> Any:
         """The log of the mean less the mean of the logs."""
-        if np.all(self.sd > 0.05 * self.mean):
+        if not np.count_nonzero(self.sd <= 0.05 * self.mean):
             return np.log(self.mean) - self.logs.mean
         mean = self.mean[..., None]
         return self.average((self.values - mean) / mean - log_ratio(self.values, mean))

@@ -107,8 +107,8 @@ class Problem:
 def _inside(value: Any, low: Any, high: Any, unit: Any, n: float) -> Any:
     """The value, or if it is not within the bounds, one that is about as near to them as `n` observations come."""
     margin = (unit if low is None or high is None else np.minimum(unit, high - low)) / (n + 2)
-    if low is not None and not (clear := value > low).all():
+    if low is not None and np.count_nonzero(clear := value > low) < clear.size:
         value = np.where(clear, value, low + margin)[()]
-    if high is not None and not (clear := value < high).all():
+    if high is not None and np.count_nonzero(clear := value < high) < clear.size:
         value = np.where(clear, value, high - margin)[()]
     return value

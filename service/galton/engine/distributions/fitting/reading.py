@@ -7,12 +7,12 @@ from pydantic import model_validator
 
 from galton.engine.distributions.fitting.observed import Observed
 from galton.engine.distributions.fitting.sample import Sample
-from galton.engine.errors import Refusal, quoted
+from galton.engine.errors import Refusal, listed, quoted
 from galton.engine.job import reserve
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.results import warn
 from galton.engine.shapes import Floats, Mask, Record
-from galton.engine.table import Table
+from galton.engine.table import BOOLEAN_LEVELS, Table
 
 _BYTES_PER_ROW = 96
 
@@ -47,9 +47,11 @@ def read_sample(
     values = table.numbers(name)
     if event is None:
         return name, Sample(Observed.of(values, weights))
+    rule = f"Column {quoted(event)} must be 1 or true (observed), or 0 or false (still running)"
+    if words := sorted(set(table.column(event).levels) - set(BOOLEAN_LEVELS)):
+        raise Refusal(f"{rule}, not {listed(words, 3)}.", pointer="#/censoring/event")
     seen = table.numbers(event)
-    advice = "must be 1 or true (observed), or 0 or false (still running)"
-    _require(table, (seen == 0) | (seen == 1), f"Column {quoted(event)} {advice}", "#/censoring/event")
+    _require(table, (seen == 0) | (seen == 1), rule, "#/censoring/event")
     return name, Sample(_part(values, weights, seen == 1), above=_part(values, weights, seen == 0))
 
 

@@ -14,6 +14,14 @@ Parameters = Sequence[Any]
 """All of a family's parameters in order, as NumPy numbers or arrays that broadcast together."""
 
 
+@dataclass(frozen=True)
+class Limit:
+    """What a family turns into as a parameter grows without bound, and the data that lead there."""
+
+    family: str
+    cause: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
     """`start`, `solve` and `pivot` take the observations, and then the `given` parameters by name."""
@@ -26,10 +34,13 @@ class Recipe:
     """Whether `solve` takes any fixed parameter by name."""
     sufficient: Callable[[Observed], Formula] | None = None
     """The mean log density as a function of the parameters, whose cost does not grow with the sample."""
+    axes: Formula | None = None
+    """At the `solve`d estimates, a root of the inverse of one observation's information, in the fit's coordinates:
+    the logs of positive parameters, and a location over its scale."""
     pivot: Callable[..., Parameters] | None = None
     """Each estimated parameter's exact confidence limits, at the levels that follow the observations."""
     bulk_quantile: Formula | None = None
-    """A quicker quantile function, good to six digits, for a column of `p` and a row of many parameters."""
+    """A quicker quantile function, good to four digits, for a column of `p` and a row of many parameters."""
     given: Mapping[str, float | None] = field(default_factory=dict)
     """The parameters that are never estimated, with their defaults."""
 
@@ -49,8 +60,8 @@ class Recipe:
     """Values below which a parameter makes the likelihood unbounded."""
     faces: Callable[[Sample, Mapping[str, float]], Sequence[Mapping[str, float]]] = lambda sample, fixed: ()
     """Parameter values on the boundary at which the maximum may lie, from the sample and the fixed ones."""
-    limits: Mapping[str, str] = field(default_factory=dict)
-    """What the family turns into as a parameter grows without bound."""
+    limits: Mapping[str, Limit] = field(default_factory=dict)
+    """For each parameter that may be infinite."""
     log_prior: Formula | None = None
     """Weights the integrated likelihood, on top of a density that is flat in locations and in the logs of the rest."""
     shape_moment: tuple[int, Formula] | None = None

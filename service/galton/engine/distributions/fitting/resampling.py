@@ -14,8 +14,10 @@ from galton.engine.distributions.fitting.observed import Observed
 from galton.engine.distributions.fitting.problem import Problem
 from galton.engine.distributions.fitting.recipe import Parameters
 from galton.engine.distributions.fitting.sample import Sample
+from galton.engine.distributions.fitting.survival import censored_distances, censored_like
 from galton.engine.distributions.sampling import sampler
 from galton.engine.job import report, reserve
+from galton.engine.results import warn
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Matrix
 from galton.engine.streams import Stream
@@ -37,9 +39,15 @@ class Refits:
     n: int
     resamples: int
     seed: int
+    censored: Sample | None = None
+    """The data, if the resamples are to be censored as they were."""
 
     def p_values(self, statistics: Floats) -> Floats:
         """A resample that cannot be refitted is left out, as the data would have been."""
+        if not np.isfinite(self.law.logpdf(self.law.quantile(np.array([0.5, self.n - 0.5]) / self.n))).all():
+            message = "There are no p-values: draws from the fit are too large or too small for double precision."
+            warn("undefined", message, "#/resamples", ("p_value",))
+            return statistics * np.nan
         reserve(self.n * _BYTES_PER_DRAW, "the resamples")
         as_far, valid = np.ones((2, statistics.size))
         chunks = slices(self.resamples, max(_DRAWS_IN_A_CHUNK // self.n, 1))
@@ -51,8 +59,10 @@ class Refits:
 
     def __call__(self, chunk: slice) -> Matrix:
         family, rows = self.law.family, chunk.stop - chunk.start
-        uniforms = Stream(self.seed, "refits", family.name, chunk.start).uniforms(rows * self.n)
-        draws = sampler(self.law, self.n * self.resamples)(uniforms)
+        draws = sampler(self.law, self.n * self.resamples)(self._uniforms("refits", chunk))
+        if self.censored:
+            pairs = zip(draws.reshape(rows, -1), self._uniforms("censoring", chunk).reshape(rows, -1), strict=True)
+            return np.array([self._of_censored(censored_like(self.censored, *pair)) for pair in pairs])
         x = Observed.of(draws) if rows == 1 else Observed(np.sort(draws.reshape(rows, 1, self.n)))
         parameters = self._refit(Problem(family, Sample(x), self.fixed), rows)
         if self.cell_limits is None:
@@ -60,6 +70,17 @@ class Refits:
         else:
             statistics = chi_squared(family, x, parameters, self.cell_limits)
         return np.where(np.reshape(family.admits(*parameters), (-1, 1)), statistics, np.nan)
+
+    def _uniforms(self, purpose: str, chunk: slice) -> Floats:
+        stream = Stream(self.seed, purpose, self.law.family.name, chunk.start)
+        return stream.uniforms((chunk.stop - chunk.start) * self.n)
+
+    def _of_censored(self, sample: Sample) -> Floats:
+        if sample.exact.size:
+            parameters = [np.ravel(one)[0] for one in self._refit(Problem(self.law.family, sample, self.fixed), 1)]
+            if self.law.family.admits(*parameters):
+                return censored_distances(self.law.family, sample, parameters)
+        return np.full(3, np.nan)
 
     def _refit(self, problem: Problem, rows: int) -> Parameters:
         """In closed form, or by climbing from the truth."""

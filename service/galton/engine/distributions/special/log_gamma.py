@@ -44,6 +44,11 @@ def power_skewness(z: Any) -> Any:
     return np.where(z < 1 / 3, np.sign(z) * (np.expm1(third) - 3 * np.expm1(second)) / np.expm1(second) ** 1.5, np.inf)
 
 
+def log_shape_information(shape: Any) -> Any:
+    """What one gamma variate tells of the log of its shape. It is the slope of `log_less_digamma` in 1/shape."""
+    return patched(shape * (shape * special.zeta(2, shape) - 1), shape > 1e5, lambda a: 0.5 + 1 / (6 * a), shape)
+
+
 def log_less_digamma(shape: Any) -> Any:
     """log(shape) - digamma(shape), by its series where that cancels."""
     return patched(

@@ -16,9 +16,10 @@ from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.recipe import Parameters
 from galton.engine.distributions.tails import Formula
 from galton.engine.estimate import critical_value
+from galton.engine.kernels import In, In2, Out, Out2, kernel
 from galton.engine.shapes import Floats, Matrix
 
-_CLOSE_ENOUGH = 0.004
+_CLOSE_ENOUGH = 0.01  # in the log of a radius, before a last step that leaves about its square
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,17 @@ class Contour:
     ray_ends: Parameters
     rim: Matrix
     """Many points around the contour, as distances along the axes."""
+    on_rim: Parameters
     interpolation: Matrix
 
     def ends(self, formula: Formula, at: Matrix, estimates: Floats) -> Matrix:
         values = formula(at, *self.ray_ends)
         around = (values - estimates[:, None]) @ self.interpolation
-        extremes = self.rim[:, [around.argmin(axis=1), around.argmax(axis=1)]]
-        refined = formula(at, *self.chart((self.axes @ extremes.swapaxes(0, 1)).transpose(1, 2, 0)))
-        return np.sort(np.concatenate([values, refined], axis=1))[:, [0, -1]]
+        extremes = np.array([around.argmin(axis=1), around.argmax(axis=1)]).T
+        refined = formula(at, *[value[extremes] if value.ndim else value for value in self.on_rim])
+        candidates = np.concatenate([values, refined], axis=1)
+        candidates.sort()
+        return candidates[:, :: candidates.shape[1] - 1]
 
     def outline(self) -> Outline:
         distances = np.array([self.rim.min(axis=1), np.zeros(len(self.rim)), self.rim.max(axis=1)]).T
@@ -91,20 +95,40 @@ def trace_contour(
     """None if the contour is too far from an ellipse for these rays."""
     few, many, interpolation = rays.directions
     spokes = axes @ few * limit
-    stretch, change, last_miss = np.zeros(few.shape[1]), None, None
+    stretch, state = np.zeros(few.shape[1]), np.zeros((2, few.shape[1]))
+    points = spokes.copy()
     for _ in range(rays.most_steps):
-        fall = height - likelihood(chart(spokes * np.exp(stretch)))
-        miss = np.fmin(np.log(fall * (2 / limit**2)) / 2, 1)
-        # Secant steps, in logs, where a parabola has a slope of 1.
-        slope = 1 if change is None else np.fmin(np.fmax((miss - last_miss) / change, 0.1), 10)
-        change, last_miss = np.minimum(np.maximum(-miss / slope, -0.5), 0.5), miss
-        stretch = stretch + change
-        if np.abs(miss).max() < _CLOSE_ENOUGH:
+        if _approach(height - likelihood(chart(points)), limit, spokes, stretch, state, points) < _CLOSE_ENOUGH:
             if np.abs(stretch).max() > rays.most_uneven:
                 return None
             rim = many * (limit * np.exp(stretch @ interpolation))
-            return Contour(chart, axes, score, chart(spokes * np.exp(stretch)), rim, interpolation)
+            return Contour(chart, axes, score, chart(points), rim, chart(axes @ rim), interpolation)
     return None
+
+
+@kernel
+def _approach(
+    falls: In[np.float64],
+    limit: float,
+    spokes: In2[np.float64],
+    stretch: Out[np.float64],
+    state: Out2[np.float64],
+    points: Out2[np.float64],
+) -> float:
+    """Move each ray's point by a secant step in the log of its `stretch`, and return the largest miss before it.
+
+    `state` holds each ray's last miss and last step. The first slope is that of a cubic; a parabola's is 1.
+    """
+    worst = 0.0
+    for ray in range(falls.size):
+        miss = np.fmin(np.log(2 * falls[ray] / limit**2) / 2, 1)
+        slope = (miss - state[0, ray]) / state[1, ray] if state[1, ray] else 1 + max(miss, -0.5)
+        step = min(max(-miss / np.fmin(np.fmax(slope, 0.1), 10), -0.5), 0.5)
+        state[0, ray], state[1, ray], worst = miss, step, max(worst, abs(miss))
+        stretch[ray] += step
+        for row in range(len(spokes)):
+            points[row, ray] = spokes[row, ray] * math.exp(stretch[ray])
+    return worst
 
 
 def _directions(dimensions: int, count: int) -> Matrix:

@@ -1,7 +1,7 @@
 """The parameters that the data leave plausible, and through them the interval of anything computed from parameters."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from scipy import special
@@ -11,6 +11,10 @@ from galton.engine.distributions.fitting.problem import Problem
 from galton.engine.distributions.fitting.recipe import Parameters
 from galton.engine.distributions.tails import Formula
 from galton.engine.shapes import Floats, Matrix
+
+_SCORES = np.arange(-4, 4.5, 0.5)
+_LEVELS = special.ndtr(_SCORES)
+_ONE = np.eye(1)
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,7 @@ def exact_limits(problem: Problem, levels: Floats) -> Parameters:
 
 
 def both_ends(confidence: float) -> Floats:
-    return np.array([1 - confidence, 1 + confidence]) / 2
+    return np.array([(1 - confidence) / 2, (1 + confidence) / 2])
 
 
 @dataclass(frozen=True)
@@ -56,9 +60,8 @@ class Pivot:
         return np.sort(formula(at, *exact_limits(self.problem, both_ends(self.confidence))))
 
     def outline(self) -> Outline:
-        scores = np.arange(-4, 4.5, 0.5)
-        limits = exact_limits(self.problem, special.ndtr(scores))
-        chart = self.problem.chart([np.take(limit, limit.size // 2) for limit in limits])
+        limits = exact_limits(self.problem, _LEVELS)
+        chart = self.problem.chart([limit[_SCORES.size // 2] if limit.ndim else limit for limit in limits])
         [coordinate] = chart.coordinates
-        distances: Any = np.clip(coordinate.position(limits[coordinate.index]), -700, 700)
-        return Outline(chart, np.eye(1), scores, distances[None], np.eye(1))
+        distances = coordinate.position(limits[coordinate.index]).clip(-700, 700)
+        return Outline(chart, _ONE, _SCORES, distances[None], _ONE)

@@ -1,6 +1,7 @@
 """Standard errors and intervals for a fit's parameters, and for anything computed from them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -26,7 +27,7 @@ from galton.engine.job import checkpoint
 from galton.engine.run import slices
 from galton.engine.shapes import Floats, Matrix
 
-_NUDGE = 0.01  # in standard errors
+_NUDGE = 0.002  # in standard errors
 _TARGETS_AT_ONCE = 16
 _FEWEST_FOR_A_PROFILE = 10
 
@@ -72,42 +73,62 @@ class Uncertainty:
 
     def of(self, formula: Formula, at: Floats, smooth: bool = True, bulk: Formula | None = None) -> Matrix:
         """The estimates of `formula(at, *parameters)`, their standard errors, lower limits and upper limits."""
-        table = np.full((4, at.size), math.nan if self.problem.terms else 0.0)
+        table = np.empty((4, at.size))
         for part in slices(at.size, _TARGETS_AT_ONCE):
             checkpoint()
-            estimates, std_errors, lows, highs = table[:, part]
-            estimates[:] = formula(at[part], *self.estimates)
-            if self.region:
-                central = formula(at[part], *self.likeliest) if self.likeliest else estimates
-                ends = self.region.ends(bulk or formula, at[part, None], central)
-                lows[:], highs[:] = np.minimum(ends[:, 0], estimates), np.maximum(ends[:, 1], estimates)
-            elif not self.problem.terms:
-                lows[:] = highs[:] = estimates
-            if self.nudges and smooth:
-                std_errors[:] = np.hypot.reduce(np.abs(self.nudges.deviations(formula, at[part, None])), axis=1)
-            else:
-                std_errors[:] = (highs - lows) / (2 * critical_value(self.confidence))
+            table[:, part] = self._of_few(formula, at[part], smooth, bulk or formula)
         return table
+
+    def _of_few(self, formula: Formula, at: Floats, smooth: bool, bulk: Formula) -> Sequence[Floats]:
+        estimates, column = formula(at, *self.estimates), at[:, None]
+        if self.region:
+            ends = self.region.ends(bulk, column, formula(at, *self.likeliest) if self.likeliest else estimates)
+            lows, highs = np.minimum(ends[:, 0], estimates), np.maximum(ends[:, 1], estimates)
+        else:
+            lows = highs = estimates * (math.nan if self.problem.terms else 1)
+        if self.nudges and smooth:
+            return estimates, _lengths(self.nudges.deviations(formula, column)), lows, highs
+        return estimates, (highs - lows) / (2 * critical_value(self.confidence)), lows, highs
 
     def of_parameters(self) -> tuple[Matrix, Matrix]:
         """As `of`, for the estimated parameters; and their covariance."""
         problem, names = self.problem, list(self.problem.family.parameters)
         indices = np.array([names.index(term) for term in problem.terms], int)
+        if self.nudges and problem.recipe.pivot and problem.is_plain:
+            deviations = self.nudges.deviations(_parameter, indices[:, None])
+            estimates = [self.estimates[index] for index in indices]
+            limits = exact_limits(problem, both_ends(self.confidence))
+            lows, highs = np.array([limits[index] for index in indices]).T
+            table = np.array(
+                [estimates, _lengths(deviations), np.minimum(lows, estimates), np.maximum(highs, estimates)]
+            )
+            return table, deviations @ deviations.T
         table = self.of(_parameter, indices)
-        if problem.recipe.pivot and problem.is_plain and indices.size > 1:
-            table[2:] = np.transpose(exact_limits(problem, both_ends(self.confidence)))
-        table[3, [problem.terms.index(term) for term in self.unbounded]] = math.inf
-        return table, self._correlation(indices[:, None]) * np.outer(table[1], table[1])
+        for term in self.unbounded:
+            table[3, problem.terms.index(term)] = math.inf
+        if problem.recipe.between in problem.terms and len(indices) == 3:
+            _let_the_mode_reach_its_ends(*table[2:])
+        return table, self._correlation(indices[:, None]) * table[1] * table[1, :, None]
 
     def _correlation(self, indices: Matrix) -> Matrix:
-        nudges, unrelated = self.nudges, np.eye(len(indices))
-        if not nudges and self.outline:
-            nudges = Nudges.along(self.outline.chart, self.outline.root())
-        if not nudges or len(indices) == 1:
-            return unrelated
-        deviations = nudges.deviations(_parameter, indices)
-        directions = deviations / np.hypot.reduce(np.abs(deviations), axis=1)[:, None]
-        return directions @ directions.T if np.isfinite(directions).all() else unrelated
+        nudges = self.nudges or (self.outline and Nudges.along(self.outline.chart, self.outline.root()))
+        if nudges and len(indices) > 1:
+            deviations = nudges.deviations(_parameter, indices)
+            if np.isfinite(directions := deviations / _lengths(deviations)[:, None]).all():
+                return directions @ directions.T
+        return np.eye(len(indices))
+
+
+def _let_the_mode_reach_its_ends(lows: Floats, highs: Floats) -> None:
+    """A mode that cannot be told from an end may be that end, wherever it lies."""
+    if lows[1] <= highs[0]:
+        lows[1] = lows[0]
+    if highs[1] >= lows[2]:
+        highs[1] = highs[2]
+
+
+def _lengths(rows: Matrix) -> Floats:
+    return np.hypot.reduce(rows, axis=1, initial=0)
 
 
 def uncertainty(problem: Problem, peak: Peak, likelihood: Likelihood, confidence: float) -> Uncertainty:
