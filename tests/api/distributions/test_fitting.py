@@ -44,6 +44,13 @@ def test_every_kind_of_censoring_at_once(api):
     assert warned(fit) == {"rows_dropped", "undefined"}
 
 
+def test_a_support_may_end_at_the_edge_of_a_bin(api):
+    data = {"from": [0, 1, 2], "to": [1, 2, 3], "units": [5, 5, 9]}
+    fit = api.post(FIT, data=data, censoring={"low": "from", "high": "to"}, counts="units", family="uniform")
+    # The first bin gets its share of 5/19 when (1 - low) / (3 - low) is that.
+    assert by_term(fit) == close({"low": 2 / 7, "high": 3}, 1e-6)
+
+
 def test_a_range_of_counts_includes_its_ends(api):
     data = {"from": [0, 1], "to": [0, None], "plates": [30, 70]}
     fit = api.post(FIT, data=data, censoring={"low": "from", "high": "to"}, counts="plates", family="poisson")
@@ -62,6 +69,10 @@ def test_events_may_be_booleans_and_fits_may_be_grouped(api):
     [
         (pitfall("fit-zeros-in-positive-data")[0], "above 0, and 3 observations"),
         ({"data": [0.1] * 5, "family": "gamma"}, "all the values are equal"),
+        ({"data": [0, 0, 0], "family": "exponential"}, "all the values are 0"),
+        ({"data": [1, 2, 3, 4, 5], "family": "student_t"}, "no heavier than a normal's"),
+        ({"data": WAITS, "family": "empirical"}, "no parameters to fit"),
+        ({"data": {"x": [1, 2], "e": ["yes", "no"]}, "family": "normal", "censoring": {"event": "e"}}, "1 or true"),
         ({"data": [1, 2], "family": "gev"}, "at least 3"),
         ({"data": [1, 2.5], "family": "poisson"}, "whole numbers"),
         ({"data": [1, 2], "family": "binomial"}, "'n' in `fixed`"),

@@ -2,10 +2,11 @@ import json
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 from benchmarks.coverage.fits import Study, coverage
 from galton.api.replies.encoder import encode
+from galton.engine.distributions.families import FAMILIES
 from galton.engine.errors import Refusal
 from galton.engine.model import open_model
 from tests.engine.distributions.fitting.support import draws, ends, fitted
@@ -22,6 +23,30 @@ def test_normal_and_exponential_limits_are_the_exact_ones():
     assert [mean.std_error, sd.std_error] == close([x.std() / 3, x.std() / 18**0.5], 1e-5)
     rates = stats.chi2.ppf(TAILS, 18) / (2 * x.sum())
     assert ends(fitted("exponential", x, x=np.array([3.0])).sf[0]) == close(np.exp(-3 * rates[::-1]))
+
+
+@pytest.mark.parametrize("shape", [0.05, 2, 3000])
+def test_gamma_estimates_and_their_covariance(shape):
+    x = draws("gamma", 50, parameters=(shape, 3))
+    result = fitted("gamma", x)
+    shape, rate = result.law.parameters
+    assert [np.log(shape) - special.digamma(shape), rate] == close(
+        [np.log(x.mean() / stats.gmean(x)), shape / x.mean()], 1e-9
+    )
+    information = 50 * np.array([[special.polygamma(1, shape), -1 / rate], [-1 / rate, shape / rate**2]])
+    assert result.covariance == close(np.linalg.inv(information), 1e-6)
+
+
+@pytest.mark.parametrize(("name", "rest"), [("f", [5]), ("student_t", [0, 2]), ("pert", [40, 50])])
+@pytest.mark.parametrize("least", [0.01, 2])
+def test_interpolated_quantiles_are_the_exact_ones(name, rest, least):
+    family, p, generator = FAMILIES[name], np.array([[0.025], [0.4], [0.9]]), np.random.default_rng(0)
+    parameters = [np.geomspace(least, 30, 200), *(value * generator.uniform(0.9, 1.1, 200) for value in rest)]
+    assert family.fitting.bulk_quantile(p, *parameters) == close(family.quantile(p, *parameters), 0.01)
+
+
+def test_a_mode_at_an_end_is_covered():
+    assert coverage(Study("triangular", (0, 0, 1)), 20, 200)[0][1] > 0.94
 
 
 @pytest.mark.parametrize(("n", "failures"), [(40, 40), (40, 20), (200, 5)])

@@ -10,7 +10,9 @@ from galton.engine.distributions.family import POSITIVE, Family
 from galton.engine.distributions.fitting.recipe import Limit, Recipe
 from galton.engine.distributions.special import beta
 from galton.engine.distributions.special.interpolation import interpolated
+from galton.engine.distributions.tails import patched
 
+_LARGE_DF = 50
 _LIKELY_DFS = tuple(grid.ravel() for grid in np.meshgrid(*[np.geomspace(0.3, 3000, 7)] * 2))
 
 
@@ -20,6 +22,17 @@ def _f_as_beta(x: Any, df1: Any, df2: Any) -> tuple[Any, Any]:
 
 
 def _f_log_density(x: Any, df1: Any, df2: Any) -> Any:
+    """As an offset from the density at 1, which is quick, but cancels when both shapes are large."""
+    pivot = np.divide(df2, df1)
+
+    def fall(x: Any) -> Any:
+        return df1 / 2 * np.log1p(pivot / x) + df2 / 2 * np.log1p(x / pivot)
+
+    logs = _log_density_as_beta(1.0, df1, df2) + fall(1.0) - fall(x) - np.log(x)
+    return patched(logs, ~np.isfinite(logs) | (np.minimum(df1, df2) > _LARGE_DF), _log_density_as_beta, x, df1, df2)
+
+
+def _log_density_as_beta(x: Any, df1: Any, df2: Any) -> Any:
     share, rest = _f_as_beta(x, df1, df2)
     return beta.log_density(share, rest, df1 / 2, df2 / 2) + 2 * np.log(rest) + np.log(df1 / df2)
 

@@ -97,6 +97,9 @@ def fit(family: Family, sample: Sample, options: FitOptions) -> DistributionFit:
     law = Member(family, tuple(map(float, known.estimates)))
     (estimates, std_errors, lows, highs), covariance = known.of_parameters()
     _warn_of_intervals(known, law)
+    if certain := [term for term, error in zip(problem.terms, std_errors.tolist(), strict=True) if error == 0]:
+        message = f"The data leave no doubt of {listed(certain)}, so there is nothing to test."
+        warn("undefined", message, nulls=("statistic", "p_value"))
 
     probabilities = options.probabilities
     quantiles = known.of_quantiles(np.array(probabilities)).T.tolist()

@@ -21,6 +21,7 @@ _STARTS_FOLLOWED = 3
 _AS_GOOD_AS_INFINITE = 1e25
 _SURELY_FINITE = 0.12  # the standard error of a log, when the reciprocal is 8 of its own from 0
 _TIE = 1e-7
+_WIDEST_SPREAD = 1000  # in ranges of the data
 # How far a compressed log-likelihood may stray: for each observation if it gives the estimates, and else in all.
 _ERROR_FOR_ESTIMATES, _ERROR_FOR_INTERVALS = 2e-8, 0.02
 
@@ -102,7 +103,16 @@ def persevere(problem: Problem, surface: Surface, peak: Peak, around_data: bool 
     """Where Newton's method was lost, bring it near by a search that needs no slope, and let it try again."""
     chart = problem.chart(peak.parameters, around_data)
     nearer = _best(chart, ascend(problem, surface, chart, 1, by_pattern=True))
-    return climb(problem, surface, nearer.parameters, around_data)
+    again = climb(problem, surface, nearer.parameters, around_data)
+    # Where an end of the support meets the limit of a censored value, the peak is a corner and has no slope to find.
+    may_be_a_corner = problem.has_free_end and problem.sample.n_censored and _is_near_the_data(problem, nearer)
+    return nearer if may_be_a_corner and not again.converged else again
+
+
+def _is_near_the_data(problem: Problem, peak: Peak) -> bool:
+    """A search also comes to rest where the likelihood levels off, as the spread grows without bound."""
+    lower, upper = problem.family.quantile(np.array([0.25, 0.75]), *peak.parameters)
+    return bool(upper - lower < _WIDEST_SPREAD * (problem.sample.highest - problem.sample.lowest))
 
 
 def _best(chart: Chart, summits: Summits) -> Peak:
@@ -178,7 +188,7 @@ def _check(problem: Problem, peak: Peak) -> None:
             )
     if not (peak.converged and family.admits(*peak.parameters)):
         raise Refusal(
-            f"The {family.name} likelihood has no maximum for these data: there are too few distinct values "
+            f"The {family.name} likelihood has no maximum for these data: they have too few distinct, exact values "
             "to settle every parameter. Give one in `fixed`, or choose another family.",
             "not_converged",
             "#/data",

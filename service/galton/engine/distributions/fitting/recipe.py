@@ -40,7 +40,7 @@ class Recipe:
     pivot: Callable[..., Parameters] | None = None
     """Each estimated parameter's exact confidence limits, at the levels that follow the observations."""
     bulk_quantile: Formula | None = None
-    """A quicker quantile function, good to four digits, for a column of `p` and a row of many parameters."""
+    """A quicker quantile function, good enough for intervals, for a column of `p` and a row of many parameters."""
     given: Mapping[str, float | None] = field(default_factory=dict)
     """The parameters that are never estimated, with their defaults."""
 

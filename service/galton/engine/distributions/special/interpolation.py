@@ -9,13 +9,13 @@ from numpy.polynomial import chebyshev
 from galton.engine.distributions.tails import Formula, patched
 from galton.engine.shapes import Floats, Matrix
 
-_LARGEST_LAST_TERM = 1e-2  # as a share of the function's spread
+_LARGEST_LAST_TERM = 0.01  # as a share of the function's sd, or of 0.3 where a long tail makes that more
 
 
 def interpolated(formula: Formula, p: Matrix, shapes: Sequence[Any], size: int) -> Matrix:
     """`formula(p, *shapes)` for a column of `p`, by a Chebyshev series of `size` terms in each shape.
 
-    The rows for which that series has not settled are computed in full.
+    It should be on the scale of a log. The rows for which that series has not settled are computed in full.
     """
     if not any(map(np.ndim, shapes)):
         return formula(p, *shapes)
@@ -25,12 +25,12 @@ def interpolated(formula: Formula, p: Matrix, shapes: Sequence[Any], size: int) 
     values = formula(p, *(grid.ravel() for grid in np.meshgrid(*places, indexing="ij")))
     if len(shapes) == 1:
         series = values @ to_series.T
-        found, last = series @ terms[0].T, np.abs(series[:, -1])
+        found, last = series @ terms[0].T, np.abs(series[:, -2:]).sum(axis=1)
     else:
         series = to_series @ values.reshape(-1, size, size) @ to_series.T
         found = np.einsum("rik,ki->rk", series @ terms[1].T, terms[0])
         last = np.abs(series[:, -1]).sum(axis=1) + np.abs(series[:, :, -1]).sum(axis=1)
-    unsettled = ~(last <= _LARGEST_LAST_TERM * found.std(axis=1))
+    unsettled = ~(last <= _LARGEST_LAST_TERM * np.minimum(found.std(axis=1), 0.3))
     return patched(found, unsettled[:, None], formula, p, *shapes)
 
 
