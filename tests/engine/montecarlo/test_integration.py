@@ -81,6 +81,11 @@ def squares(count):
         ("exp(x)/(1 + exp(x))^2", LINE, 1),
         ("x^100*exp(-x)", HALF, gamma(101)),
         ("1 - erf(x)", HALF, 1 / sqrt(pi)),
+        ("1 - erf(x/7)", HALF, 7 / sqrt(pi)),
+        ("1 - tanh(x/3)^2", LINE, 6),
+        ("tanh(1e6*(x - 0.3)) - tanh(1e6*(x - 0.3001))", UNIT, 2e-4),
+        ("exp(3*x)*exp(-x^2/100)", LINE, 10 * sqrt(pi) * math.exp(225)),
+        ("exp(-1e6*sin(x)^2)", (1, 20), 6 * pi * special.i0e(5e5)),
         ("1 - x/sqrt(1 + x^2)", HALF, 1),
         ("(exp(x) - 1 - x)/x^2", UNIT, sum(1 / math.factorial(k) / (k - 1) for k in range(2, 20))),
         ("sqrt(2 - x^2)", (0, sqrt(2)), pi / 2),
@@ -151,7 +156,7 @@ def test_several_variables(text, ends, names, truth):
             for text in ["1/x", "x^-1.5", "1/(x - 0.3)", "1/(x - 1/3)^2", "1 + 1e-9/x", "1/(1 - cos(x))"]
         ),
         *((text, (2, None), "x") for text in ["1/x", "1e-40/x", "1/(x*log(x))", "1/sqrt(1 + x^2)", "1", "exp(x)"]),
-        *((text, HALF, "x") for text in ["sin(x)", "sin(x)/x", "sin(x^2)", "exp(-x^2)/(x - 5)"]),
+        *((text, HALF, "x") for text in ["sin(x)", "sin(x)/x", "sin(x^2)", "x % 1", "exp(-x^2)/(x - 5)"]),
         *((text, (0.5, 2), "x") for text in ["tan(x)", "1/log(x)", "1/(x^2 - 2)"]),
         *((text, UNIT, "xy") for text in ["1/(x^2 + y^2)", "1/abs(x - y)", "1/(x*y)", "1/(1 - x*y)^2"]),
         *((text, LINE, "xy") for text in ["1/(1 + x^2 + y^2)", "exp(-(x - 0.37*y)^2)", "exp(-x^2)", "x + y < 1"]),
@@ -169,6 +174,7 @@ def test_divergent_integrals_are_refused(text, ends, names):
     [
         ("exp(-(sqrt(x^2 + y^2) - 1)^2/1e-12)", (-2, 2), "xy"),
         ("exp(-(y - x^2)^2)", LINE, "xy"),
+        ("exp(-1e8*sin(x)^2)", (1, 2000), "x"),
         ("1/((x - y)^2 + (y - z)^2)", UNIT, "xyz"),
     ],
 )
@@ -186,6 +192,17 @@ def test_what_cannot_be_sampled_is_refused(text, ends, names):
 )
 def test_values_that_are_not_finite_are_refused(text, ends, words):
     assert words in refusal(text, ends).detail
+
+
+def test_a_volume_that_underflows_is_not_taken_for_zero():
+    text, names = squares(40)
+    assert refusal(f"1e300*({text})", (0, 1e-9), names).pointer == "#/bounds"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_poles_at_several_corners_are_all_found(seed):
+    watson = gamma(1 / 4) ** 4 / 4
+    assert_holds(integral("1/(1 - cos(x)*cos(y)*cos(z))", (0, pi), "xyz", seed=seed), watson, 0.02)
 
 
 def test_mass_beyond_the_last_digit_is_in_the_error():

@@ -38,7 +38,7 @@ class Axis:
         Poles, jumps and the centres of peaks all lie at such places, which show from afar however narrow the peak.
         """
         fixed = self.landmarks
-        found = np.unique(self._dips(base, self.knots(fixed)))
+        found = np.unique(self.dips(base, self.knots(fixed)))
         found = found[np.diff(found, prepend=-np.inf) > _SAME_PLACE * np.abs(found)]
         found = found[(np.abs(found[:, None] - fixed) > _SAME_PLACE * np.abs(fixed)).all(axis=1)]
         if found.size:  # dips in rounding noise are no features
@@ -59,7 +59,7 @@ class Axis:
                 if left < right and np.isfinite(anchor):
                     yield anchor, _rungs(anchor, other)[::-1], anchor
 
-    def _dips(self, base: Floats, knots: Floats) -> Floats:
+    def dips(self, base: Floats, knots: Floats) -> Floats:
         """The local minima of the watched parts' sizes, to the last digit. Of too many, those by the most mass."""
         evaluate = partial(self.integrand.evaluate, self._watched())
         parts = np.abs(evaluate(self.through(base, knots)))

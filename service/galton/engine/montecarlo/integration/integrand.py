@@ -16,8 +16,10 @@ Points = Iterable[Value]
 """Each variable's values, in order of name. They broadcast against each other."""
 
 STEPWISE = {*COMPARISONS, "and", "ceil", "floor", "month", "round", "sign", "weekday", "year"}
+PERIODIC = {"%", "cos", "sin", "tan"}
 _PARTIAL_FUNCTIONS = {"^", "acos", "asin", "log", "log10", "log1p", "log2", "sqrt"}
 _GROWING = {"*", "^", "cosh", "exp", "expm1", "gamma", "sinh"}
+_MOST_PERIODS = 2.0**44
 _EPSILON, _LARGEST = 2.0**-52, 1.79e308
 _MOST_BLUR = 0.1
 _NAMED_IN_A_MESSAGE = 6
@@ -82,6 +84,10 @@ class Integrand:
         sizes = np.abs(values)
         return np.where((np.abs(jiggled - values) <= _MOST_BLUR * sizes) & (sizes < np.inf), sizes, np.nan)
 
+    def ceilings(self, points: Points) -> Floats:
+        """About the most that the absolute values can be, for all their rounding errors."""
+        return np.abs(self.evaluate(self._with_rounding_errors, points)).max(axis=0)
+
     def contains(self, points: Matrix) -> Mask:
         return ((self.low <= points.T) & (self.high >= points.T)).all(axis=-1).T
 
@@ -99,8 +105,17 @@ class Integrand:
                 exact.add(index)
             else:
                 again = tape.apply("*", again, tape.number(1 + (-1) ** index * (2 + index**2 % 13) * _EPSILON))
+            if operation in PERIODIC:
+                again = tape.apply("+", again, self._lost_phase(operation, *arguments))
             jiggled[index] = tape.apply("min", again, tape.number(_LARGEST)) if operation in _GROWING else again
         return Program(tape, [self.root, jiggled[self.root]])
+
+    def _lost_phase(self, operation: str, *arguments: int) -> int:
+        """A large error wherever a period is only a few last digits. A jiggled value there may agree by chance."""
+        apply, number = self.tape.apply, self.tape.number
+        period = apply("abs", arguments[1]) if operation == "%" else number(math.pi)
+        is_lost = apply(">", apply("abs", arguments[0]), apply("*", period, number(_MOST_PERIODS)))
+        return apply("*", is_lost, period)
 
     def _require_defined(self, points: Matrix) -> None:
         """Refuse a function outside its domain, unless the point is within rounding of a bound."""

@@ -16,7 +16,7 @@ _SMALLEST_NORMAL = 2.0**-1022
 _WINDOW = 5
 _SETTLED, _COLLAPSE = 1.2, 1e-4
 _MOST_UNSEEN = 0.1
-_REFINEMENTS, _HEAVY_CELL = 4, 1 / 128
+_REFINEMENTS, _HEAVY_CELL, _HEAVY_EDGE = 4, 1 / 128, 1e-6
 _EIGHTHS = np.arange(1, 8) / 8
 
 
@@ -66,17 +66,19 @@ def unseen_share(beyond: float, seen: float, where: str) -> float:
 def divergence(where: str) -> Refusal:
     return Refusal(
         f"The integral diverges {where}: the integrand's absolute value has no finite integral there, or none "
-        "that doubles can reach. Check the integrand, or keep the bounds away from there.",
+        "that doubles can reach. Keep the bounds away from there, or if only a step overflows, write it another way, "
+        "such as `exp(k*log(x) - x)` for `x^k*exp(-x)`.",
         "divergent",
         "#/integrand",
     )
 
 
 def refined(knots: Floats, heights: Matrix, heights_at: Callable[[Floats], Matrix]) -> tuple[Floats, Matrix]:
-    """Add knots to the cells that hold much of the mass, on any of several lines."""
+    """Add knots to the cells that hold much of the mass on any of several lines, or some and fade into blur."""
     for _ in range(_REFINEMENTS):
         masses = cell_masses(knots, np.fmax(heights, 0))
-        heavy = np.flatnonzero((masses > _HEAVY_CELL * masses.sum(axis=1, keepdims=True)).any(axis=0))
+        most = np.where(np.diff(np.isnan(heights)), _HEAVY_EDGE, _HEAVY_CELL) * masses.sum(axis=1, keepdims=True)
+        heavy = np.flatnonzero((masses > most).any(axis=0))
         if heavy.size == 0:
             break
         more = (knots[heavy, None] + np.diff(knots)[heavy, None] * _EIGHTHS).ravel()

@@ -24,7 +24,7 @@ from galton.engine.montecarlo.integration.peaks import Peak
 from galton.engine.shapes import Floats, Ints, Matrix
 
 _MOST_BLURRED, _TAIL_SHARE = 0.1, 0.1
-_NEGLIGIBLE = 1e-13
+_LITTLE, _NEGLIGIBLE = 1e-6, 1e-13
 _DECADES_ACROSS, _RUNGS_ACROSS = 40, 13
 
 
@@ -47,6 +47,8 @@ def profile_along(axis: Axis, bases: Matrix) -> Profile:
     knots = axis.knots(anchors)
     knots, sizes = refined(knots, sizes_at(knots), sizes_at)
     heights, blurred = _bridged(sizes, axis), np.isnan(sizes[0])
+    if cell_masses(knots, heights[0] * blurred).sum() > _LITTLE * cell_masses(knots, heights[0]).sum():
+        heights = np.fmin(heights, axis.integrand.ceilings(axis.through(bases[:, :, None], knots[None])))
     masses = cell_masses(knots, heights[0])
     seen, unseen, has_pole = masses.sum(), 0.0, False
     for foot, rungs, end in axis.approaches(anchors):

@@ -16,7 +16,7 @@ _MOST_SWEEPS, _MOST_ZOOMS = 12, 12
 _ZOOM = np.linspace(0, 1, 65)
 _FLAT = 1e-3
 """A difference in the logarithm that does not matter."""
-_SHALLOWEST_VALLEY = 1
+_SHALLOWEST_VALLEY, _SHALLOWEST_BY_A_POLE = 1.0, 0.1  # a pole rises from low foothills
 _FAR = 1e290
 _LEAST_SLOPE = _LEAST_CORRELATION = 0.1
 _LONGEST_RIDGE = 1e9
@@ -62,13 +62,13 @@ class Climber:
             peak, waiting[chosen] = self._climb(starts[:, chosen]), False
             if np.abs(peak.centre).max() < _FAR and not any(map(peak.is_like, found)):
                 found.append(peak)
-            waiting[waiting] = self._behind_a_valley(starts[:, waiting], peak.centre)
+            waiting[waiting] = self._behind_a_valley(starts[:, waiting], peak)
         return found
 
-    def _behind_a_valley(self, starts: Matrix, centre: Floats) -> Mask:
-        path = self._heights(starts[:, :, None] + (centre[:, None] - starts)[:, :, None] * _ZOOM[::2])
+    def _behind_a_valley(self, starts: Matrix, peak: Peak) -> Mask:
+        path = self._heights(starts[:, :, None] + (peak.centre[:, None] - starts)[:, :, None] * _ZOOM[::2])
         rim = np.minimum(np.maximum.accumulate(path, axis=1), np.maximum.accumulate(path[:, ::-1], axis=1)[:, ::-1])
-        return _is_below(path, rim).sum(axis=1) > 0
+        return _is_below(path, rim, _SHALLOWEST_BY_A_POLE if peak.is_pole else _SHALLOWEST_VALLEY).sum(axis=1) > 0
 
     def _heights(self, points: Points) -> Floats:
         return np.fmax(self._integrand.evaluate(self._program, points)[0], -np.inf)
@@ -164,6 +164,6 @@ class Climber:
         return frame @ vectors / np.sqrt(np.abs(values).clip(1e-6 * np.abs(values).max()))
 
 
-def _is_below(heights: Floats, rim: Floats) -> Mask:
+def _is_below(heights: Floats, rim: Floats, depth: float = _SHALLOWEST_VALLEY) -> Mask:
     """By enough to be a valley, and by more than rounding."""
-    return heights < rim - _SHALLOWEST_VALLEY - 1e-9 * np.abs(rim)
+    return heights < rim - depth - 1e-9 * np.abs(rim)

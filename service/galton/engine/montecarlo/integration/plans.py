@@ -26,6 +26,7 @@ Method = Literal["auto", UsedMethod]
 
 _PILOT_DRAWS = 512
 _MOST_PEAK_TO_MEAN = 128
+_LEAST_VOLUME = 2.0**-1022
 _BYTES_PER_VARIABLE, _MOST_BYTES = 2**23, 2**27
 
 
@@ -45,6 +46,8 @@ def make_plan(integrand: Integrand, method: Method, seed: int) -> Plan:
     reserve(min(_BYTES_PER_VARIABLE * (integrand.dimensions + 1), _MOST_BYTES), "the points of the integral")
     if integrand.is_empty:
         return Plan(integrand, used, _nothing)
+    if min(integrand.volume, integrand.factor) < _LEAST_VOLUME:
+        raise Refusal("The volume within the bounds is too small for a double. Rescale them.", "not_finite", "#/bounds")
     if method != "adaptive" and (plain := _even_if_gentle(integrand, seed)):
         return Plan(integrand, used, _runner(used, plain, plain, seed))
     if enclose(integrand, gentle=False) == (0, 0):

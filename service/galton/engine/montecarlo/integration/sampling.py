@@ -24,6 +24,7 @@ _JUMPING, _CLIPPING = {*STEPWISE, "%", "atan2"}, {"abs", "max", "min"}
 _SHORT_RUN, _TAIL_DRAWS = 2**13, 256
 # The tail index of the weights: at 1/2 they have no variance, and at 1 no mean.
 _LONG_TAIL, _HOPELESS_TAIL = 0.35, 0.85
+_TAIL_MARGIN = 1.5  # set in the coverage study
 
 
 @dataclass(frozen=True)
@@ -113,4 +114,5 @@ class Sampling:
         if self.blind_spot:
             yield self.blind_spot.mass(n)
         elif (tail := weights.tail_index) > _LONG_TAIL:  # the mass of weights too rare to have been drawn
-            yield np.median(weights.largest) * (weights.largest.size / 2) ** tail * tail / (1 - tail) / n
+            heaviest = np.median(weights.largest) * (weights.largest.size / 2) ** tail
+            yield _TAIL_MARGIN * heaviest * tail / (1 - tail) / n

@@ -12,7 +12,7 @@ from galton.engine.montecarlo.integration.anchors import Axis
 from galton.engine.montecarlo.integration.channels import Channel, Mixture, Product
 from galton.engine.montecarlo.integration.density import Density
 from galton.engine.montecarlo.integration.enclosure import surely_converges
-from galton.engine.montecarlo.integration.integrand import Integrand
+from galton.engine.montecarlo.integration.integrand import PERIODIC, Integrand
 from galton.engine.montecarlo.integration.lines import density_through, profile_along, require_finite_on_plane
 from galton.engine.montecarlo.integration.peaks import MOST_DIMENSIONS_IN_DETAIL, Climber, Peak
 from galton.engine.montecarlo.integration.shells import channel_around
@@ -51,7 +51,8 @@ def survey(integrand: Integrand, seed: int) -> Survey:
     starts = _broad(integrand, middles).sample(stream, _STARTS)
     integrand.finite(starts)  # refuses a function outside its domain by name, before that looks like overflow
     if dimensions == 1:
-        return _along_lines(integrand, starts[:, :1], middles, [], stream)
+        found = _along_lines(integrand, starts[:, :1], middles, [], stream)
+        return replace(found, heaviest=_heaviest(found.mixture, _some_repeats(integrand, starts)))
     far_starts = _broad(integrand, [(0, _FAR_WIDTH)] * dimensions).sample(stream, _FAR_STARTS)
     peaks, witnesses = _peaks(integrand, np.append(starts, far_starts, axis=1))
     shells = [channel_around(integrand, peak, stream) for peak in peaks]
@@ -63,7 +64,7 @@ def survey(integrand: Integrand, seed: int) -> Survey:
         return Survey(mixture, broad)
     bases = pilot.typical_points(stream, _LINES) if pilot.weights.size else starts[:, :_LINES]
     found = _along_lines(integrand, bases, middles, [*_products_around(integrand, peaks), *radials], stream)
-    heaviest = np.abs(found.mixture.weights(np.array(witnesses).T)).max() if witnesses else 0
+    heaviest = _heaviest(found.mixture, np.array(witnesses).T)
     return replace(found, unseen=found.unseen + sum(share for _, share in shells), heaviest=heaviest)
 
 
@@ -101,6 +102,18 @@ def _peaks(integrand: Integrand, starts: Matrix) -> tuple[list[Peak], list[Float
         witnesses += [peak.centre for peak in found[_CHANNELS_OF_A_TERM:] if not peak.is_pole]
         require_at_most(len(peaks), _MOST_PEAKS, "peaks", "#/integrand")
     return peaks, witnesses
+
+
+def _some_repeats(integrand: Integrand, starts: Matrix) -> Matrix:
+    """A periodic integrand of one variable may have more peaks than are followed. These are some of them all."""
+    if not integrand.operations & PERIODIC:
+        return np.empty((1, 0))
+    places = Axis(integrand, 0).dips(starts[:, 0], np.sort(starts[0]))
+    return places[None, integrand.sizes([places]) > 0]
+
+
+def _heaviest(mixture: Mixture, points: Matrix) -> float:
+    return float(np.abs(mixture.weights(np.ascontiguousarray(points))).max()) if points.size else 0
 
 
 def _products_around(integrand: Integrand, peaks: Sequence[Peak]) -> Iterator[Product]:
