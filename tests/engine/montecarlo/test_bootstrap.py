@@ -150,3 +150,8 @@ def test_bad_statistics_are_refused(text, words):
     with pytest.raises(Refusal, match=words) as caught:
         run(text)
     assert caught.value.pointer == "#/statistic"
+
+
+def test_a_named_column_does_not_hide_a_real_x():
+    assert run("corr(x, y)", column="y", resamples=99).statistic.estimate == close(np.corrcoef(X, Y)[0, 1])
+    assert run("mean(x)", column="y", resamples=99).statistic.estimate == close(Y.mean())

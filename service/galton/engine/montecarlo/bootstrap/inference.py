@@ -93,8 +93,7 @@ def bootstrap(
 
 
 def _prepare(table: Table, text: str, column: str | None, strata: str | None, seed: int) -> Resampler:
-    numeric = [name for name, one in table.columns.items() if one.kind == "number" and name != strata]
-    sample = table.resolve(column) if column else numeric[0] if len(numeric) == 1 and not table.find("x") else None
+    sample = table.resolve(column) if column else _only_sample(table, strata)
     with within("statistic"):
         formula = Formula(text, table, sample)
     table = table.complete(formula.columns if strata is None else [*formula.columns, strata])
@@ -105,6 +104,12 @@ def _prepare(table: Table, text: str, column: str | None, strata: str | None, se
     if any(call.function in ("min", "max") for call in formula.calls.values()):
         warn("approximate", "No resample goes beyond the data, so the true minimum or maximum may lie outside.")
     return Resampler(Statistic(formula, table), edges, seed)
+
+
+def _only_sample(table: Table, strata: str | None) -> str | None:
+    others = [name for name in table.columns if name != strata]
+    samples = [name for name in others if table.columns[name].kind == "number"] or others
+    return samples[0] if len(samples) == 1 and not table.find("x") else None
 
 
 def _by_stratum(table: Table, strata: str) -> tuple[Table, Ints]:

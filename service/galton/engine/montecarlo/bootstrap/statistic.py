@@ -35,6 +35,8 @@ class Formula:
 
     def __init__(self, text: str, table: Table, sample: str | None = None) -> None:
         self._syntax: Syntax = parse(f"{text}(x)" if text in SUMMARIES else text)
+        if table.find("x") and sample in map(table.find, self._syntax.names()):
+            sample = None  # it goes by its own name, as `y` does in `corr(x, y)`
         self._table, self._sample, self._tape = table, sample, Tape()
         self._given: dict[int, int] = {}
         self.calls: dict[Input, Call] = {}
