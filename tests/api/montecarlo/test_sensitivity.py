@@ -41,11 +41,13 @@ def test_offsets_and_units_change_nothing(api, expression):
         ("(a + b) - a - b", "undefined"),
         ("(a + 1e6) - 1e6 - a", "undefined"),
         ("a + b > 5", "undefined"),
+        ("a + 1e4*rare", "undefined"),
         ("a/b", "heavy_tail"),
     ],
 )
 def test_no_indices_without_a_variance_to_share(api, expression, code):
-    result = api.post(ROUTE, inputs={"a": NORMAL, "b": NORMAL}, outputs={"y": expression}, n=4096, seed=1)
+    inputs = {"a": NORMAL, "b": NORMAL, "rare": dist("bernoulli", p=1e-6)}
+    result = api.post(ROUTE, inputs=inputs, outputs={"y": expression}, n=4096, seed=1)
     assert {one["estimate"] for kind in result["outputs"]["y"].values() for one in kind.values()} == {None}
     assert warned(result) == {code}
 

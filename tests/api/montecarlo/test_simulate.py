@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.support import close, dist, interval, pitfall, warned
+from tests.support import close, dist, interval, pitfall, server, warned
 
 ROUTE = "/montecarlo/simulate"
 NORMAL, UNIFORM = dist("normal", mean=0, sd=1), dist("uniform", low=0, high=1)
@@ -57,10 +57,11 @@ def test_the_error_of_an_sd_allows_for_kurtosis(api):
     assert sd["std_error"] == close(math.sqrt((9 - 1) / 4e6), 0.05)
 
 
-@pytest.mark.parametrize("event", ["u > 2", "if(u > 2, 1, 0)", "hit", "hit * (u < 0.5)", "1 - (u < 2)"])
+@pytest.mark.parametrize("event", ["u > 2", "if(u > 2, 1, 0)", "hit", "chancy", "hit * (u < 0.5)", "1 - (u < 2)"])
 @pytest.mark.parametrize("method", ["random", "lhs"])
 def test_no_hits_leave_an_interval(api, event, method):
-    mean = output(api, {"u": UNIFORM, "hit": dist("bernoulli", p=1e-12)}, event, n=10_000, method=method)["mean"]
+    inputs = {"u": UNIFORM, "hit": dist("bernoulli", p=1e-12), "chancy": dist("bernoulli", p="u*1e-12")}
+    mean = output(api, inputs, event, n=10_000, method=method)["mean"]
     assert interval(mean) == close(pitfall("zero-hits-interval")[1]["clopper_pearson_95"], 1e-9)
 
 
@@ -69,6 +70,26 @@ def test_a_loss_that_never_showed_claims_no_certainty(api):
     assert interval(result["outputs"]["y"]["mean"]) == [None, None]
     assert warned(result) == {"undefined"}
     assert interval(output(api, {"u": 4}, "u/2")["mean"]) == [2, 2]
+
+
+@pytest.mark.parametrize("expression", ["x + 1e7*events", "x + losses"])
+def test_no_interval_while_a_rare_input_may_be_missing(api, expression):
+    losses = {"count": "events", "each": dist("uniform", low=0, high=2e7)}
+    inputs = {"x": NORMAL, "events": dist("poisson", rate=1e-4), "losses": losses}
+    assert interval(output(api, inputs, expression, n=1000)["mean"]) == [None, None]
+    mean = output(api, inputs, expression, n=500_000)["mean"]
+    assert abs(mean["estimate"] - 1000) < 4 * mean["std_error"] < 900
+
+
+def test_a_heavy_tail_does_not_spread_to_a_correlated_input(api):
+    inputs = {"a": NORMAL, "b": dist("cauchy", location=0, scale=1)}
+    mean = output(api, inputs, "a", n=200, correlations=[{"pair": ["a", "b"], "spearman": 0.5}])["mean"]
+    assert mean["std_error"] == close(200**-0.5, 0.2)
+
+
+def test_a_tail_mean_whose_sum_overflows_is_withheld(api):
+    [quantile] = output(api, {"u": UNIFORM}, "u*1e305", probabilities=[0.9])["quantiles"]
+    assert quantile["mean_below"] in (None, close(4.5e304, 0.02))
 
 
 def test_quantiles_beyond_the_draws_are_withheld(api):
@@ -168,12 +189,21 @@ def test_a_precision_holds_for_every_output(api, method):
         assert sum(one["histogram"]["counts"]) == result["n"]
 
 
-@pytest.mark.parametrize("expression", ["u < 1e-12", "x + if(u < 1e-12, 1e15, 0)", "x + 1e15*hit", "1/x", "mixed"])
+@pytest.mark.parametrize(
+    "expression", ["u < 1e-12", "x + if(u < 1e-12, 1e15, 0)", "x + 1e15*hit", "u + 1e15*max(x - 7, 0)", "1/x", "mixed"]
+)
 def test_a_precision_waits_for_rare_events_and_trusted_means(api, expression):
     mixed = {"family": "mixture", "components": [NORMAL, dist("normal", mean=1e15, sd=1)], "weights": [1, 1e-12]}
     inputs = {"x": NORMAL, "u": UNIFORM, "hit": dist("bernoulli", p=1e-12), "mixed": mixed}
     result = run(api, inputs, expression, precision={"absolute": 1e6}, n=600_000)
     assert (result["stopped"], result["n"]) == ("n", 600_000)
+
+
+def test_a_precision_that_times_out_says_why():
+    with server(time_limit=0.3) as api:
+        problem = api.refused(ROUTE, inputs={"x": NORMAL}, outputs={"y": "x"}, precision={"relative": 1e-3}, seed=1)
+    assert problem["code"] == "time_limit"
+    assert "Give `n` as well" in problem["detail"]
 
 
 def pairs(*entries):
@@ -197,7 +227,7 @@ def pairs(*entries):
         ({"d": {"grid": {"low": 0}}}, None, {}, "inputs/d/grid", "both"),
         ({"d": {"grid": {"low": 0, "high": 1}}}, None, {"precision": {"absolute": 1}}, "precision", "grid"),
         ({"d": {"model": {"format": 1}}}, None, {}, "inputs/d/model/kind", "no known kind"),
-        ({"d": "3"}, None, {}, "inputs/d", "number"),
+        ({"d": "2*a"}, None, {}, "inputs/d", "belongs in `outputs`"),
         ({}, None, pairs(("ab", 0.8), ("ac", 0.8), ("bc", -0.5)), "correlations", "-0.409"),
         ({}, None, pairs(("ab", 0.1), ("ba", 0.1)), "correlations/1/pair", "only once"),
         ({"d": 3}, None, pairs(("ad", 0.1)), "correlations/0/pair", "fixed parameters"),

@@ -1,13 +1,14 @@
 """Running chunks of draws until there are `n` of them, or every mean is precise enough."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Generic, Literal, Protocol, Self, TypeVar
 
 from pydantic import Field, model_validator
 
+from galton.engine.errors import Refusal
 from galton.engine.estimate import Estimate
 from galton.engine.job import report
 from galton.engine.run import run
@@ -84,6 +85,8 @@ def accumulate(
     end, done = min(until or goal.n, goal.n), after.n if after else 0
     numbers = range(_chunks_before(done), _chunks_before(end))
     summaries = run(partial(_work_on_chunk, work, end), numbers, portable=portable, bulk=bulk)
+    if goal.precision:
+        summaries = _explaining_a_time_out(summaries)
     total, tested = after.summary if after else None, done
     for number, summary in zip(numbers, summaries, strict=True):
         total, done = summary if total is None else total + summary, min(_start_of(number + 1), end)
@@ -101,6 +104,19 @@ def accumulate(
 def replay(work: Callable[[range], T], n: int, *, portable: bool = True) -> Iterator[T]:
     """The work on each chunk of a run of `n` draws, in order."""
     return run(partial(_work_on_chunk, work, n), range(_chunks_before(n)), portable=portable)
+
+
+def _explaining_a_time_out(summaries: Generator[T]) -> Generator[T]:
+    try:
+        yield from summaries
+    except Refusal as refusal:
+        if refusal.code != "time_limit":
+            raise
+        advice = (
+            "A `precision` is never met by a mean that is withheld or has not varied, nor a relative one by a mean "
+            "of 0. Give `n` as well, to stop there and see the intervals."
+        )
+        raise Refusal(f"{refusal.detail} {advice}", "time_limit") from None
 
 
 def _first(means: Callable[[S], Iterable[Estimate]], summary: S) -> Estimate | None:

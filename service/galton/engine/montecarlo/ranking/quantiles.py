@@ -83,6 +83,7 @@ def quantile_columns(ranking: Ranking, targets: Targets) -> Floats:
     # The draw that the share ends in is split between the two sides.
     split = np.minimum((n * p).astype(np.int64), n - 1)
     pivot, (before, rest) = ranking.at(split), ranking.sums_around(split)
+    before, rest = np.where(np.isfinite([before, rest]), [before, rest], math.nan)  # a sum may overflow
     least, greatest = ranking.at(np.array([0, n - 1]))
     below = np.minimum(np.maximum((before + (n * p - split) * pivot) / (n * p), least), pivot)
     above = np.minimum(pivot + np.maximum(rest - (n - split) * pivot, 0) / (n * (1 - p)), greatest)

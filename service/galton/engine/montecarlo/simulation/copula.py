@@ -23,7 +23,6 @@ class Copula(Variable):
         self.names, self.distributions = sorted(distributions), distributions
         self.coordinates = [(name, 0) for name in self.names]
         members = {name: Fixed(name, distributions[name], n, rising=True) for name in self.names}
-        self.suspicion = max(member.suspicion for member in members.values())
         self._samplers = [member.sampler for member in members.values()]
         self._factor = normal_factor(members, correlations)
 

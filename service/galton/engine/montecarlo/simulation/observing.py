@@ -105,9 +105,8 @@ def _means(
             tails = weigh_tails(moments, output.suspicion, partial(ranked, seen, index))
             yield mean_of_output(output, moments, tails, goal.confidence)
     n, switches = seen.moments[0].n, seen.moments[len(simulator.outputs) :]
-    if n < _LONGEST_WAIT and (
-        n * simulator.rarest_part < _SURE_TO_SHOW or any(one.low == one.high for one in switches)
-    ):
+    too_soon = any(output.likely_missed(n, _SURE_TO_SHOW) for output in simulator.outputs)
+    if n < _LONGEST_WAIT and (too_soon or any(one.low == one.high for one in switches)):
         yield Estimate(seen.moments[0].average)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from galton.engine.errors import pointer_to, quoted
+from galton.engine.errors import listed, pointer_to, quoted
 from galton.engine.estimate import Estimate
 from galton.engine.histogram import Histogram, bin_edges
 from galton.engine.montecarlo.moments import Moments
@@ -57,7 +57,9 @@ def mean_of_output(output: Output, moments: Moments, tails: Tails, confidence: f
         return moments.probability(confidence)
     if tails.heavy:
         return Estimate(math.nan)
-    return moments.mean(confidence) if moments.low < moments.high else Estimate(moments.low)
+    if moments.low == moments.high:
+        return Estimate(moments.low)
+    return Estimate(moments.average) if output.likely_missed(moments.n) else moments.mean(confidence)
 
 
 def summarize(
@@ -86,6 +88,9 @@ def summarize(
 def _sd(output: Output, moments: Moments, tails: Tails, mean: Estimate, confidence: float) -> Estimate:
     if not output.inputs:
         return Estimate(0.0, 0.0, 0.0, 0.0)
+    if moments.n == 1:
+        _warn(output, "undefined", "has no sd and no errors in one draw", "mean", "sd")
+        return Estimate(math.nan)
     if tails.heavy:
         reason = "has a tail too heavy for its mean and sd to exist, or to settle at this `n`. Use its quantiles"
         _warn(output, "heavy_tail", reason, "mean", "sd", "mean_above", "mean_below")
@@ -95,6 +100,10 @@ def _sd(output: Output, moments: Moments, tails: Tails, mean: Estimate, confiden
     if moments.low == moments.high:
         reason = "is the same in every draw, so its mean and sd have no interval: a rare event may not have shown up"
         _warn(output, "undefined", reason, "mean", "sd")
+        return Estimate(moments.sd)
+    if missed := output.likely_missed(moments.n):
+        reason = f"has no intervals for its mean and sd: {moments.n:,} draws may miss the rare values of"
+        _warn(output, "undefined", f"{reason} {listed(missed)}. Ask for more draws", "mean", "sd")
         return Estimate(moments.sd)
     sd = moments.spread(confidence)
     if tails.sd_is_erratic:

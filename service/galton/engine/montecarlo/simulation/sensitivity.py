@@ -34,7 +34,7 @@ _SUMS_AT_ONCE = 8
 
 _Fault = tuple[WarningCode, str]
 _CONSTANT: _Fault = ("undefined", "is the same in every draw, up to rounding, so it has no variance to share out")
-_RARE: _Fault = ("undefined", "owes its variance to a handful of draws, too few to share it out. Raise `n`")
+_RARE: _Fault = ("undefined", "may owe its variance to events too rare in these draws to share it out. Raise `n`")
 _HEAVY: _Fault = ("heavy_tail", "has a tail too heavy for its variance to exist or settle. Try its logarithm")
 
 
@@ -101,7 +101,7 @@ def sensitivity(simulator: Simulator, goal: Goal) -> Sensitivity:
         checkpoint()
         if moments.sd <= _ROUNDING * abs(moments.average):
             fault = _CONSTANT
-        elif moments.n / moments.shape[1] < _FEWEST_TELLING_DRAWS:
+        elif moments.n / moments.shape[1] < _FEWEST_TELLING_DRAWS or output.likely_missed(n):
             fault = fault or _RARE
         if fault:
             warn(fault[0], f"Output {quoted(output.name)} {fault[1]}.", pointer_to("outputs", output.name), ["outputs"])

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from galton.engine.distributions.spec import DistributionSpec
+from galton.engine.distributions.distribution import Distribution, Member
 from galton.engine.errors import Refusal, pointer_to, quoted
 from galton.engine.expressions import Program
 from galton.engine.job import checkpoint, reserve
@@ -27,6 +27,10 @@ _CELLS_AT_ONCE = 2**22
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 64, 2**17
 _INPUTS_SHOWN = 8
 _MOST_SWITCHES = 200
+_FLAT_IN_PLACES = {"ceil", "floor", "max", "min", "round", "sign"}
+_RARE = 0.01
+_FEWEST_EVENTS = 3
+"""Where this many are expected, one run in twenty has none."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,12 @@ class Output:
     is_truth: bool
     has_grid: bool
     suspicion: Suspicion
+    rare_events: Mapping[str, float]
+    """By input that it comes from, the chance of one."""
+
+    def likely_missed(self, n: int, expected: float = _FEWEST_EVENTS) -> list[str]:
+        """The inputs whose rare event may well be in none of `n` draws."""
+        return [name for name, chance in self.rare_events.items() if n * chance < expected]
 
 
 class Simulator:
@@ -77,9 +87,6 @@ class Simulator:
         # Sometimes every input is held at once, and a long program must not take long between checkpoints.
         self.block_size = block_size(max(in_use, len(self.variable_of) // 4, len(self.program) // 8))
         reserve(8 * 2 * in_use * min(self.block_size, n), "the draws")
-        self.rarest_part = min(
-            (_rarest_part(law.spec()) for one in used for law in one.distributions.values()), default=1
-        )
 
     def size_for(self, n: int) -> int:
         """The number of draws that a request for `n` gets."""
@@ -126,11 +133,17 @@ class Simulator:
 
     @cached_property
     def _with_switches(self) -> Program:
-        """A switch is a condition, or an input that may have atoms. While one is stuck, a rare event may be hiding."""
+        """A switch is a condition, a step like `max(x, 0)`, or an input that may have atoms.
+
+        While one is stuck, a rare event may be hiding.
+        """
         tape = self.formulas.tape
         names = self.variable_of.keys() - {name for name, law in self.distributions.items() if not law.discrete}
-        needed = tape.needed_for(*self.steps.values())
-        switches = [step for step in needed if tape.is_truth(step) or tape.steps[step].input in names]
+        switches = [
+            step
+            for step in tape.needed_for(*self.steps.values())
+            if tape.is_truth(step) or tape.steps[step].operation in _FLAT_IN_PLACES or tape.steps[step].input in names
+        ]
         return Program(tape, [*self.steps.values(), *switches[:_MOST_SWITCHES]])
 
     def require_finite(self, inputs: Mapping[str, Floats], outputs: Sequence[Floats]) -> None:
@@ -157,11 +170,17 @@ class Simulator:
         return found[::-1]
 
     def _describe_outputs(self) -> list[Output]:
-        formulas, laws = self.formulas, self.distributions
-        truths = formulas.truths({name for name, law in laws.items() if law.on_whole_numbers and law.support == (0, 1)})
-        suspicions = formulas.suspicions({name: one.suspicion for name, one in self.variable_of.items()})
-        used = {step: sorted(map(str, formulas.tape.inputs_of(step))) for step in self.steps.values()}
-        return [Output(name, used[at], at in truths, self.has_grid, suspicions[at]) for name, at in self.steps.items()]
+        formulas, owners = self.formulas, self.variable_of.items()
+        truths = formulas.truths({name for name, one in owners if one.is_binary(name)})
+        suspicions = formulas.suspicions({name: one.suspicion(name) for name, one in owners})
+        rare = {name: chance for name, law in self.distributions.items() if (chance := _rarest_event(law)) < _RARE}
+        outputs = []
+        for name, step in self.steps.items():
+            inputs = sorted(map(str, formulas.tape.inputs_of(step)))
+            sources = {*inputs, *(need for one in self._upstream(inputs) for need in one.needs)}
+            events = {source: rare[source] for source in sorted(sources & rare.keys())}
+            outputs.append(Output(name, inputs, step in truths, self.has_grid, suspicions[step], events))
+        return outputs
 
 
 def block_size(arrays: int) -> int:
@@ -173,8 +192,10 @@ def power_of_two_within(n: int) -> int:
     return 1 << n.bit_length() >> 1
 
 
-def _rarest_part(spec: DistributionSpec) -> float:
-    """The share of a mixture's least likely component."""
-    if not spec.components or spec.weights is None:
-        return 1
-    return float(spec.weights[spec.weights > 0].min() / spec.weights.sum())
+def _rarest_event(law: Distribution) -> float:
+    """About the chance of a mixture's least likely part, or that a discrete input leaves its usual value."""
+    spec = law.spec()
+    if spec.weights is not None:
+        shares = spec.weights[spec.weights > 0] / spec.weights.sum()
+        return float(shares.min() if spec.components else 1 - shares.max()) or 1
+    return (law.sd * law.sd or 1) if law.discrete and isinstance(law, Member) else 1

@@ -11,6 +11,11 @@ from galton.engine.shapes import Range, Record
 
 Coefficient = Annotated[float, Field(ge=-1, le=1)]
 
+_NO_KIND = (
+    "must be a number, a distribution, a `count`, a `grid` or a `model`. "
+    "An expression belongs in `outputs`, and a list of values in the family `empirical`"
+)
+
 
 class CountInput(Record):
     """The sum of a number of draws: frequency times severity."""
@@ -35,9 +40,9 @@ class ModelInput(Record):
     """The `model` of a fit."""
 
 
-def _kind_of(given: object) -> str:
+def _kind_of(given: object) -> str | None:
     if not isinstance(given, dict):
-        return "a number"
+        return None if isinstance(given, str | list) else "a number"
     keys = {key for key, value in given.items() if value is not None}
     kinds = {"count": "a count", "each": "a count", "grid": "a grid", "model": "a model"}
     return next((kind for key, kind in kinds.items() if key in keys), "a distribution")
@@ -51,7 +56,7 @@ Input = TypeAliasType(
         | Annotated[CountInput, Tag("a count")]
         | Annotated[GridInput, Tag("a grid")]
         | Annotated[ModelInput, Tag("a model")],
-        Discriminator(_kind_of),
+        Discriminator(_kind_of, custom_error_type="input_kind", custom_error_message=_NO_KIND),
     ],
 )
 

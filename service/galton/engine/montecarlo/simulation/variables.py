@@ -50,11 +50,19 @@ class Variable(ABC):
         self.needs: Sequence[str] = []
         self.distributions: Mapping[str, Distribution] = {}
         """Of those names that have a fixed one."""
-        self.suspicion = Suspicion.POSSIBLE
 
     @abstractmethod
     def draw(self, block: Block) -> Sequence[Floats]:
         """The values of its `names`."""
+
+    def suspicion(self, name: str) -> Suspicion:
+        if name not in self.distributions:
+            return Suspicion.POSSIBLE
+        return Suspicion.EXPECTED if self.distributions[name].finite_moments < 2 else Suspicion.NONE
+
+    def is_binary(self, name: str) -> bool:
+        law = self.distributions.get(name)
+        return law is not None and law.on_whole_numbers and law.support == (0, 1)
 
 
 class Fixed(Variable):
@@ -62,7 +70,6 @@ class Fixed(Variable):
         super().__init__(name)
         self.distribution, self.distributions = distribution, {name: distribution}
         self.sampler = sampler(distribution, n, rising=rising)
-        self.suspicion = Suspicion.EXPECTED if distribution.finite_moments < 2 else Suspicion.NONE
 
     def draw(self, block: Block) -> Sequence[Floats]:
         return [self.sampler(block.chance.uniforms(self.name, block.size))]
@@ -75,6 +82,9 @@ class Varying(Variable):
         super().__init__(name)
         self.spec, self._texts, self._program = spec, list(steps), Program(formulas.tape, list(steps.values()))
         self.needs = list(map(str, self._program.inputs))
+
+    def is_binary(self, name: str) -> bool:
+        return self.spec.family == "bernoulli"
 
     def parameters(self, block: Block) -> dict[str, Floats]:
         return dict(zip(self._texts, map(block.spread, self._program(block)), strict=True))
@@ -114,7 +124,9 @@ class Total(Variable):
         with within("each"):
             self._each = distributed(name, stated.each, formulas, n * _LIKELY_TERMS)
         self.coordinates, self.needs = [], [*map(str, self._count.inputs), *self._each.needs]
-        self.suspicion = self._each.suspicion
+
+    def suspicion(self, name: str) -> Suspicion:
+        return self._each.suspicion(name)
 
     def draw(self, block: Block) -> Sequence[Floats]:
         counts, totals = self._counts(block), np.zeros(block.size)
