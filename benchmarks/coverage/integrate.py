@@ -33,6 +33,8 @@ PROBLEMS = {
     "Pole at an end": ("1/sqrt(x)", {"x": UNIT}, 2),
     "Pole at a corner": ("1/(x + y)", dict.fromkeys("xy", UNIT), math.log(4)),
     "Pole on a diagonal": ("1/sqrt(abs(x - y))", dict.fromkeys("xy", UNIT), 8 / 3),
+    "Pole on a circle": ("if(x^2 + y^2 < 1, 1/sqrt(1 - x^2 - y^2), 0)", dict.fromkeys("xy", UNIT), math.pi / 2),
+    "Strong pole on a diagonal": ("abs(x - y)^-0.7", dict.fromkeys("xy", UNIT), 2 / (0.3 * 1.3)),
 }
 GOALS = [("auto", None), ("auto", Precision(relative=2e-3)), ("sobol", None), ("mean", None), ("hit_or_miss", None)]
 

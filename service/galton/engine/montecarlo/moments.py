@@ -88,15 +88,12 @@ class Moments:
         return leaning(self.average, max(std_error, _ROUNDING * abs(self.average)), skewness, confidence, df)
 
     def probability(self, confidence: float) -> Estimate:
-        """The mean of draws that are 0 or 1. Replicates set the effective size (Korn and Graubard, 1998)."""
+        """The mean of draws that are 0 or 1."""
         hits = round(self.average * self.n)
         if not self._stratified or hits in (0, self.n):
             return proportion(hits, self.n, confidence)
         share, std_error = hits / self.n, self.mean(confidence).std_error
-        widening = critical_value(confidence, REPLICATES - 1) / critical_value(confidence)
-        size = share * (1 - share) / (std_error * widening) ** 2
-        interval = proportion(share * size, size, confidence)
-        return Estimate(share, std_error, interval.conf_low, interval.conf_high)
+        return replicated_proportion(share, std_error, confidence, REPLICATES - 1)
 
     def spread(self, confidence: float) -> Estimate:
         """The sd of draws that vary. Its interval is that of the mean square, so it assumes no normality."""
@@ -143,6 +140,13 @@ def leaning(estimate: float, std_error: float, skewness: float, confidence: floa
     near, far = (reach * std_error * (math.hypot(1, side) + side) for side in (-lean / 3, lean + 4 * lean**2))
     below, above = (near, far) if skewness > 0 else (far, near)
     return Estimate(estimate, std_error, estimate - below, estimate + above)
+
+
+def replicated_proportion(share: float, std_error: float, confidence: float, df: int) -> Estimate:
+    """The binomial interval of as many independent draws as would be equally precise (Korn and Graubard, 1998)."""
+    size = share * (1 - share) / (std_error * critical_value(confidence, df) / critical_value(confidence)) ** 2
+    interval = proportion(share * size, size, confidence)
+    return Estimate(share, std_error, interval.conf_low, interval.conf_high)
 
 
 def replicate_error(sums: Floats, n: int) -> tuple[Any, Any, int]:

@@ -8,10 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from galton.engine.estimate import Estimate, critical_value, proportion
+from galton.engine.estimate import Estimate, proportion
 from galton.engine.kernels import In, In2, Out, Out2, kernel
 from galton.engine.montecarlo.driver import Goal, Stopped, accumulate
 from galton.engine.montecarlo.experiments import board
+from galton.engine.montecarlo.moments import replicated_proportion
 from galton.engine.results import Columns, Result, columns_of
 from galton.engine.shapes import Ints
 from galton.engine.streams import Stream
@@ -67,14 +68,14 @@ def play_monopoly(dice_sides: int, goal: Goal) -> Monopoly:
 
 
 def _shares(visits: Ints, confidence: float) -> list[Estimate]:
-    """Binomial intervals for as many independent rolls as would be equally precise (Korn and Graubard, 1998)."""
     rolls = visits.sum(axis=1, keepdims=True)
     n = int(rolls.sum())
     shares = visits.sum(axis=0) / n
-    variances = np.sum(((visits - rolls * shares) / n) ** 2, axis=0) * _TOKENS / (_TOKENS - 1)
-    widening = critical_value(confidence, _TOKENS - 1) / critical_value(confidence)
-    sizes = np.where(variances > 0, shares * (1 - shares) / (variances * widening**2), n)
-    return [proportion(p * size, size, confidence) for p, size in zip(shares.tolist(), sizes.tolist(), strict=True)]
+    errors = np.sqrt(np.sum(((visits - rolls * shares) / n) ** 2, axis=0) * _TOKENS / (_TOKENS - 1))
+    return [
+        replicated_proportion(share, error, confidence, _TOKENS - 1) if error else proportion(share * n, n, confidence)
+        for share, error in zip(shares.tolist(), errors.tolist(), strict=True)
+    ]
 
 
 def _play(dice_sides: int, seed: int, draws: range) -> Ints:

@@ -15,10 +15,9 @@ from galton.engine.montecarlo.integration.channels import Mixture, Product
 from galton.engine.montecarlo.integration.darts import Darts, no_box
 from galton.engine.montecarlo.integration.enclosure import enclose, surely_converges
 from galton.engine.montecarlo.integration.integrand import Integrand
-from galton.engine.montecarlo.integration.peaks import MOST_DIMENSIONS_IN_DETAIL
 from galton.engine.montecarlo.integration.riemann import Riemann
 from galton.engine.montecarlo.integration.sampling import Sampling
-from galton.engine.montecarlo.integration.survey import survey
+from galton.engine.montecarlo.integration.survey import MOST_DIMENSIONS_IN_DETAIL, survey
 from galton.engine.streams import Stream
 
 UsedMethod = Literal["sobol", "mean", "hit_or_miss", "adaptive", "riemann"]

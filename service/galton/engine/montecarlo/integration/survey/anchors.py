@@ -9,7 +9,7 @@ import numpy as np
 from galton.engine.expressions import Program
 from galton.engine.expressions.operations import COMPARISONS, Value
 from galton.engine.montecarlo.integration.integrand import Integrand
-from galton.engine.montecarlo.integration.ladders import LADDER, steady
+from galton.engine.montecarlo.integration.survey.ladders import LADDER, steady
 from galton.engine.shapes import Floats, Matrix
 
 _GRID = np.linspace(0, 1, 128)

@@ -1,4 +1,4 @@
-"""Looking an integrand over before sampling it: its peaks, poles and tails, and a mixture that covers them."""
+"""The order of the searches, and the mixture made from what they find."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -8,15 +8,15 @@ from itertools import islice, permutations
 import numpy as np
 
 from galton.engine.limits import require_at_most
-from galton.engine.montecarlo.integration.anchors import Axis
 from galton.engine.montecarlo.integration.channels import Channel, Mixture, Product
 from galton.engine.montecarlo.integration.density import Density
 from galton.engine.montecarlo.integration.enclosure import surely_converges
 from galton.engine.montecarlo.integration.integrand import PERIODIC, Integrand
-from galton.engine.montecarlo.integration.lines import density_through, profile_along, require_finite_on_plane
-from galton.engine.montecarlo.integration.peaks import MOST_DIMENSIONS_IN_DETAIL, Climber, Peak
-from galton.engine.montecarlo.integration.shells import channel_around
-from galton.engine.montecarlo.integration.terms import terms_of
+from galton.engine.montecarlo.integration.survey.anchors import Axis
+from galton.engine.montecarlo.integration.survey.lines import density_through, profile_along, require_finite_on_plane
+from galton.engine.montecarlo.integration.survey.peaks import MOST_DIMENSIONS_IN_DETAIL, Climber, Peak
+from galton.engine.montecarlo.integration.survey.shells import channel_around
+from galton.engine.montecarlo.integration.survey.terms import terms_of
 from galton.engine.montecarlo.integration.tuning import Pilot, mixture_of
 from galton.engine.shapes import Floats, Matrix
 from galton.engine.streams import Stream

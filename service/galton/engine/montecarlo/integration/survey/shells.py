@@ -6,8 +6,8 @@ from galton.engine.expressions import Program
 from galton.engine.montecarlo.integration.channels import Radial, directions
 from galton.engine.montecarlo.integration.density import Density, cell_masses
 from galton.engine.montecarlo.integration.integrand import Integrand
-from galton.engine.montecarlo.integration.ladders import LADDER, blended, mass_beyond, refined, unseen_share
-from galton.engine.montecarlo.integration.peaks import Peak
+from galton.engine.montecarlo.integration.survey.ladders import LADDER, blended, mass_beyond, refined, unseen_share
+from galton.engine.montecarlo.integration.survey.peaks import Peak
 from galton.engine.shapes import Floats, Matrix
 from galton.engine.streams import Stream
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from galton.engine.errors import Refusal
 from galton.engine.expressions import Program
-from galton.engine.montecarlo.integration.anchors import Axis
 from galton.engine.montecarlo.integration.density import Density, cell_masses
-from galton.engine.montecarlo.integration.ladders import (
+from galton.engine.montecarlo.integration.survey.anchors import Axis
+from galton.engine.montecarlo.integration.survey.ladders import (
     blended,
     divergence,
     grows,
@@ -20,7 +20,7 @@ from galton.engine.montecarlo.integration.ladders import (
     steady,
     unseen_share,
 )
-from galton.engine.montecarlo.integration.peaks import Peak
+from galton.engine.montecarlo.integration.survey.peaks import Peak
 from galton.engine.shapes import Floats, Ints, Matrix
 
 _MOST_BLURRED, _TAIL_SHARE = 0.1, 0.1

@@ -6,8 +6,8 @@ import numpy as np
 
 from galton.engine.expressions import Program
 from galton.engine.montecarlo.integration.integrand import Integrand, Points
-from galton.engine.montecarlo.integration.ladders import LADDER, divergence
-from galton.engine.montecarlo.integration.terms import Term
+from galton.engine.montecarlo.integration.survey.ladders import LADDER, divergence
+from galton.engine.montecarlo.integration.survey.terms import Term
 from galton.engine.shapes import Floats, Mask, Matrix
 
 MOST_DIMENSIONS_IN_DETAIL = 32
