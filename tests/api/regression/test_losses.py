@@ -81,3 +81,23 @@ def test_ties_do_not_shrink_the_errors_of_laplace_to_nothing(api):
     fit, estimates, _ = fit_line(api, 1 + 2 * X + np.r_[np.ones(5), -np.ones(5), np.zeros(50)], loss="laplace")
     assert estimates.tolist() == close([1, 2], 1e-9)
     np.testing.assert_allclose(fit["covariance"], (10 / 60) ** 2 * 60 / 58 * np.linalg.inv(DESIGN.T @ DESIGN), 1e-8)
+
+
+@pytest.mark.parametrize("seed", [0, 66, 82])
+def test_laplace_reproduces_its_weights_between_two_corners(api, seed):
+    generator = np.random.default_rng(seed)
+    x, z = generator.uniform(1, 10, (2, generator.integers(8, 80)))
+    y = (1 + 2 * x + z) * (1 + 0.15 * generator.normal(size=x.size))
+    request = {"data": {"x": x.tolist(), "z": z.tolist(), "y": y.tolist()}, "formula": "y ~ x + z", "loss": "laplace"}
+    fitted = np.array(api.post("/regression/linear", **request, weights="1/fitted^2", return_residuals=True)["fitted"])
+    least = -optimize.linprog(-y / fitted, A_eq=[1 / fitted, x / fitted, z / fitted], b_eq=[0] * 3, bounds=(-1, 1)).fun
+    assert abs(y / fitted - 1).sum() == close(least, 1e-8)
+
+
+def test_huber_settles_on_five_rows(api):
+    generator = np.random.default_rng(413)
+    x, _ = generator.uniform(0, 10, (2, generator.integers(4, 10)))
+    data = {"x": x.tolist(), "y": (1 + 2 * x + generator.standard_t(2, x.size)).tolist()}
+    fit = api.post("/regression/linear", data=data, formula="y ~ x", loss="huber", return_residuals=True)
+    pulls = np.clip(fit["residuals"] / np.median(np.abs(fit["residuals"])) * 0.6745, -1.345, 1.345)
+    assert [pulls.sum(), pulls @ x] == pytest.approx([0, 0], abs=1e-5)

@@ -17,8 +17,9 @@ from galton.engine.regression.norms import weighted_norm
 from galton.engine.results import warn
 from galton.engine.shapes import Floats, Matrix
 
-_MOST_ROUNDS = 1000
-_PATIENCE = 30
+_MOST_ROUNDS, _MOST_ROUNDS_OF_FEW_ROWS, _FEW_ROWS = 1000, 20_000, 200
+_MOST_EXACT_ROUNDS = 30
+_BOLD_ROUNDS = range(30, 300)  # long strides end most creeping, but can also keep overshooting
 _SHORTEST_STRIDE, _LONGEST_STRIDE = 0.05, 100
 _TOLERANCE = 1e-9
 _TOLERANCE_AT_A_STANDSTILL = 1e-7
@@ -76,13 +77,19 @@ def reweight(
     `solve_absolute(weights)` minimizes sum(sqrt(weights) * |r|). Without it, `laplace` is only approached.
     """
     loss = weighting.spec.loss
-    if direct := solve_absolute if loss == "laplace" else None:
-        solve = direct
+    direct = solve_absolute if loss == "laplace" else None
     weights = weighting.at(y, provisional=True)
-    solution = solve(weights.values)
+    solution = (direct or solve)(weights.values)
     errors = ERRORS[loss](solution.rank)
     if (weighting.follows_fit or not (direct or loss == "squared")) and not is_exact(solution):
-        solution = _iterate(solve, y, weighting, solution, weights, Errors(solution.rank) if direct else errors)
+        settled = direct and _iterate(direct, y, weighting, solution, Errors(solution.rank), _MOST_EXACT_ROUNDS)
+        if direct and not settled:  # exact fits swing between corners, and only least squares can rest between them
+            solution = solve(weights.values)
+        most = _MOST_ROUNDS_OF_FEW_ROWS if y.size <= _FEW_ROWS else _MOST_ROUNDS
+        if not (settled := settled or _iterate(solve, y, weighting, solution, errors, most)):
+            advice = "Try weights that do not use `fitted`." if weighting.follows_fit else "Try another `loss`."
+            raise Refusal(f"The weights did not settle in {most:,} rounds. {advice}", "not_converged")
+        solution = settled
     if weighting.follows_fit:
         weights = weighting.at(y - solution.residuals)
     return _assess(solution, y, weighting.spec, weights, errors, centered)
@@ -104,9 +111,11 @@ def _floor(solution: Solved, weights: Weights) -> float:
     return floor if weights.values is None else floor * math.sqrt(weights.values.min())
 
 
-def _iterate(solve: Solver[S], y: Floats, weighting: Weighting, solution: S, weights: Weights, errors: Errors) -> S:
+def _iterate(solve: Solver[S], y: Floats, weighting: Weighting, solution: S, errors: Errors, most: int) -> S | None:
+    """The fit that reproduces its own weights, if so many rounds reach it."""
+    weights = weighting.at(y, provisional=True)
     residuals, stride, last_step, last_change = solution.residuals, 1.0, None, math.inf
-    for rounds in range(_MOST_ROUNDS):
+    for rounds in range(most):
         checkpoint()
         if weighting.follows_fit:
             weights = weighting.at(y - residuals, provisional=True)
@@ -124,10 +133,9 @@ def _iterate(solve: Solver[S], y: Floats, weighting: Weighting, solution: S, wei
         if abs(step[blas.idamax(step)]) <= solution.rounding:
             return solution
         if last_step is not None:
-            stride = min(_next_stride(stride, last_step, step), _LONGEST_STRIDE if rounds > _PATIENCE else 1.8)
+            stride = min(_next_stride(stride, last_step, step), _LONGEST_STRIDE if rounds in _BOLD_ROUNDS else 1.8)
         residuals, last_step, last_change = residuals + stride * step, step, change
-    advice = "Try weights that do not use `fitted`." if weighting.follows_fit else "Try another `loss`."
-    raise Refusal(f"The weights did not settle in {_MOST_ROUNDS:,} rounds. {advice}", "not_converged")
+    return None
 
 
 def _next_stride(stride: float, last_step: Floats, step: Floats) -> float:
