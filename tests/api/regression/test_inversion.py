@@ -53,6 +53,9 @@ def test_a_line_has_fiellers_interval(api, reading, target, share, origin):
         ("(x - 1.234)^2", (0, 3), -1e-9, []),
         ("abs(x - 1.234)", (0, 3), 0, [1.234]),
         ("(x - 1)*(x - 1.0001)*(x - 1.0002)", (0, 3), 0, [1, 1.0001, 1.0002]),
+        ("5 + 2*x", (-1, 3), 5, [0]),
+        ("5*exp(-x)", (0, 3), 5, [0]),
+        ("5 + sqrt(x)", (1, 3), 5, [0]),
         ("x^2", (1, 3), 9, [3]),
         ("x^2", (1, 3), 0.25, [0.5]),
         ("sin(x)", (1, 5000), 0, np.pi * np.arange(1, 1592)),
@@ -108,6 +111,40 @@ def test_the_median_dose_of_a_logistic_regression(api):
     assert root["std_error"] == close(np.sqrt(gradient @ fit["covariance"] @ gradient), 1e-6)
 
 
+@pytest.mark.parametrize("confidence", [0.5, 0.95])
+def test_an_observed_share_adds_its_binomial_variance(api, confidence):
+    data = {"x": [1, 2, 3, 4, 5], "dead": [1, 4, 9, 13, 18], "n": [20] * 5}
+    fit = api.post("/regression/glm", data=data, formula="dead ~ x", family="binomial", trials="n")
+    result = api.post(ROUTE, model=fit["model"], y=[0.3, 6], at={"n": 10}, confidence=confidence)
+    [root], of_a_count = (one["roots"] for one in result["results"])
+    row = np.array([1, root["estimate"]])
+    variance_of_logit = row @ fit["covariance"] @ row + 1 / (10 * 0.3 * 0.7)
+    assert root["std_error"] == close(np.sqrt(variance_of_logit) / by_term(fit)["x"], 1e-6)
+    assert of_a_count == []
+    assert "Divide a count" in result["warnings"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("curve", "y", "slope"),
+    [
+        ("5 + 2*x", 5, 2),
+        ("5 + 2*x", 5 + 2e-15, 2),
+        ("5 + 2*x", 5 + 1e-9, 2),
+        ("x^3", 1e-21, 3e-14),
+        ("log(x)", -100, np.exp(100)),
+        ("log(x)", 100, np.exp(-100)),
+    ],
+)
+def test_standard_errors_hold_near_0_and_far_out(api, curve, y, slope):
+    [root] = api.post(ROUTE, model=exact(curve, -1, 3), y=[y], target="mean")["results"][0]["roots"]
+    assert root["std_error"] == close(0.001 * abs(y) / slope, 1e-5)
+
+
+def test_a_level_stretch_is_pointed_out(api):
+    hinge = exact("max(x - 1, 0)", 0, 3)
+    assert [warned(api.post(ROUTE, model=hinge, y=[y])) for y in (0, 1)] == [{"undefined"}, set()]
+
+
 def test_other_predictors_are_held(api):
     data = {
         "x": X.tolist(),
@@ -139,3 +176,10 @@ def test_what_has_no_curve_is_refused(api):
     api.refused(ROUTE, model=by_level, y=[1])
     api.refused(ROUTE, model=exact("x", 0, 1), y=[[]])
     assert api.refused(ROUTE, model=exact("sin(x)", 0, 1e9), y=[0])["code"] == "limit"
+
+
+def test_rounding_near_0_does_not_repeat_a_root(api):
+    x = np.arange(11.0)
+    model = model_of(api, "polynomial", 1 + x / 1000 + x**4, x, degree=4)
+    at_0 = api.post("/regression/predict", model=model, data={"x": [0]})["estimate"]
+    assert roots(api, model, at_0) == [[0]]

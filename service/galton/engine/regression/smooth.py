@@ -65,6 +65,14 @@ class SmoothModel(PredictiveModel):
         reach = self.critical_value(confidence) * hypot(std_error, sd / math.sqrt(replicates))
         return np.array([mean - reach, mean + reach])
 
+    def noise_sd(self, table: Table, mean: Floats, confidence: float) -> Floats | float:
+        """The sd of a new observation around `mean`, which stands for the response in the weights."""
+        if self.noise is None:
+            return math.nan
+        if self.noise.weights or self.noise.sigma:
+            table = replace(table, columns={**table.columns, **self._response_column(mean)})
+        return self.noise.equivalent_sd(table, mean, confidence)
+
     def coefficients_of(self, parameters: Matrix) -> Matrix:
         """The coefficients that users see, for each column of the kind's own parameters. It is linear."""
         return parameters
@@ -73,14 +81,6 @@ class SmoothModel(PredictiveModel):
 
     def critical_value(self, confidence: float) -> float:
         return critical_value(confidence, self.df or math.inf)
-
-    def noise_sd(self, table: Table, mean: Floats, confidence: float) -> Floats | float:
-        """The sd of a new observation around `mean`, which stands for the response in the weights."""
-        if self.noise is None:
-            return math.nan
-        if self.noise.weights or self.noise.sigma:
-            table = replace(table, columns={**table.columns, **self._response_column(mean)})
-        return self.noise.equivalent_sd(table, mean, confidence)
 
     def inputs(self, table: Table) -> Table:
         """The predictors alone, under the names that they had in the fit."""

@@ -71,6 +71,10 @@ class GlmModel(DesignModel):
         band[:, known] = self._likelihood().band(mean[known], ends[:, known], trials[known], tail)
         return band
 
+    def noise_sd(self, table: Table, mean: Floats, confidence: float) -> Floats:
+        trials = self._trials_in(table)
+        return np.sqrt((self.dispersion or 1) * self._likelihood().variance(mean) / np.where(trials, trials, np.nan))
+
     def predict(self, table: Table, confidence: float) -> Predictions:
         predictions = super().predict(table, confidence)
         if self.trials and not (self._trials_in(table) > 0).all():

@@ -76,11 +76,24 @@ class Outline:
         return owners[ranking], roots[ranking]
 
     def slopes(self, x: Floats) -> Floats:
-        """By central differences over a small part of the nodes' spacing. 0 at a turn."""
-        places = np.searchsorted(self.x, x)
-        reach = (self.x.take(places + 1, mode="clip") - self.x.take(places - 2, mode="clip")) / 200
-        before, after = self.section.values(np.concatenate([x - reach, x + reach])).reshape(2, -1)
-        return np.where(np.isin(x, self.turns), 0, (after - before) / ((x + reach) - (x - reach)))
+        """By central differences. 0 at a turn.
+
+        Near 0 a logarithm needs a short step, in which a line's rise is lost to rounding. Two short steps then disagree.
+        """
+        places, (low, high) = np.searchsorted(self.x, x), self.section.variable.ends
+        spacing = self.x.take(places + 1, mode="clip") - self.x.take(places - 2, mode="clip")
+        short = np.maximum(np.minimum(spacing / 200, 1e-4 * np.abs(x)), np.spacing(np.abs(x)))
+        reach = np.array([short, short * 0.618, np.maximum(short, 1e-6 * (high - low))])
+        before, after = self.section.values(np.ravel([x - reach, x + reach])).reshape(2, *reach.shape)
+        near, nearer, wide = (after - before) / ((x + reach) - (x - reach))
+        is_sound = (np.abs(near - nearer) < 1e-6 * np.abs(near)) | np.isnan(wide)
+        return np.where(np.isin(x, self.turns), 0, np.where(is_sound, near, wide))
+
+    def levels(self) -> Floats:
+        """The values that the curve keeps along some stretch of the data's range."""
+        low, high = self.section.variable.ends
+        x, y = (one[(self.x >= low) & (self.x <= high)] for one in (self.x, self.y))
+        return y[1:][(np.diff(y) == 0) & (np.diff(x) > (high - low) / _NODES[0] / 2)]
 
     def _heights(self) -> Floats:
         """The size of the curve at each node, or its usual size over the data if that is more."""
@@ -116,6 +129,10 @@ def outline_of(section: Section, low: float, high: float, marks: tuple[float, ..
             f"The Model has no curve along {quoted(section.variable.name)}: it is a category, or undefined `at` this."
         )
         raise Refusal(detail, pointer="#/variable")
+    # Nodes crowd around 0. Those that differ by little more than rounding would hide a root there, or repeat it.
+    blur = 1e-12 * np.fmax.reduce(np.abs(y[(x >= first) & (x <= last)]))
+    is_idle = (np.abs(y - y[x == 0]) <= blur) & (np.abs(x) < 1e-6 * (last - first))
+    x, y = (one[~is_idle | np.isin(x, [0, first, last, low, high, *marks])] for one in (x, y))
     for _round in range(2):
         x, y = _with_nodes(section, x, y, _in_lulls(x, y))
     before, after, signs = _turning(y)

@@ -1,5 +1,6 @@
 """A smooth Model along one predictor, with the others held."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from galton.engine.errors import Refusal, listed, quoted, suggestion
 from galton.engine.model import Model
 from galton.engine.regression.design.matrix import block_rows
+from galton.engine.regression.norms import hypot
 from galton.engine.regression.predictors import Predictor
 from galton.engine.regression.smooth import SmoothModel
 from galton.engine.run import run, slices
@@ -38,10 +40,11 @@ class Section:
         """The low end, high end and standard error of the mean of so many new observations, or of the curve."""
 
         def block(rows: slice) -> Matrix:
-            bands = self.model.bands(self.table(x[rows]), confidence, replicates or 1)
+            bands = self.model.bands(table := self.table(x[rows]), confidence, replicates or 1)
             if replicates is None:
                 return bands[[2, 3, 1]]
-            return np.array([*bands[4:], (bands[5] - bands[4]) / (2 * self.model.critical_value(confidence))])
+            scatter = self.model.noise_sd(table, bands[0], confidence) / math.sqrt(replicates)
+            return np.array([*bands[4:], hypot(bands[1], scatter)])
 
         return np.hstack([np.empty((3, 0)), *run(block, self._blocks(x.size))])
 

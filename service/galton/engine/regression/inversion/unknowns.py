@@ -55,6 +55,7 @@ def invert(
     counts = np.array([len(one) if isinstance(one, list) else 1 for one in readings])
     targets = np.array([sum(one) / len(one) if isinstance(one, list) else one for one in readings], float)
     outline, owners, roots = _roots(section, targets, search)
+    _explain_lacking_roots(outline, targets)
     reserve(1000 * (roots.size + targets.size), "the roots")
     spreads = np.empty((3, roots.size))
     groups = (0 * counts if target == "mean" else _observations(section, counts))[owners]
@@ -78,14 +79,13 @@ def invert(
     return Inversion(variable=section.variable.name, results=results, section=section)
 
 
+def _binomial(section: Section) -> GlmModel | None:
+    return section.model if isinstance(section.model, GlmModel) and section.model.family == "binomial" else None
+
+
 def _observations(section: Section, counts: Ints) -> Ints:
     """How many observations each reading is the mean of. 0 stands for the curve's own value."""
-    model = section.model
-    if (
-        not isinstance(model, GlmModel)
-        or model.family != "binomial"
-        or (model.trials and section.at.find(model.trials))
-    ):
+    if not (model := _binomial(section)) or (model.trials and section.at.find(model.trials)):
         return counts
     observations = np.where((counts > 1) & (model.trials is None), counts, 0)
     if not observations.all():
@@ -112,6 +112,13 @@ def _roots(section: Section, targets: Floats, search: Range) -> tuple[Outline, I
     return outline, owners[order], roots[order]
 
 
+def _explain_lacking_roots(outline: Outline, targets: Floats) -> None:
+    if level := np.count_nonzero(np.isin(targets, outline.levels())):
+        warn("undefined", f"The curve is level at {level:,} of the readings: a whole stretch is no single root.", "#/y")
+    if _binomial(outline.section) and (targets > 1).any():
+        warn("undefined", "A binomial fit's readings are shares, from 0 to 1. Divide a count by its trials.", "#/y")
+
+
 def _explain(section: Section, spreads: Matrix, extrapolated: int) -> None:
     errors, ends = spreads[0], spreads[1:]
     if extrapolated:
@@ -122,7 +129,7 @@ def _explain(section: Section, spreads: Matrix, extrapolated: int) -> None:
     if section.model.covariance_root is None:
         warn("undefined", "The fit has no standard errors, so there are no intervals.", None, _OF_UNCERTAINTY)
     elif np.isnan(ends).any():
-        message = "The scatter of a reading is unknown at some roots. Give the columns of the weights in `at`"
+        message = "The scatter of a reading is unknown at some roots. Give the columns of its weights or trials in `at`"
         warn("undefined", f"{message}, or use `target` mean.", "#/target", _OF_UNCERTAINTY)
     elif not np.isfinite(errors).all():
         warn("undefined", "A root where the curve is level or ends has no standard error.", "#/y", ("std_error",))
