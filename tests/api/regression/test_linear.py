@@ -83,7 +83,7 @@ def test_diagnostics(api):
     assert found["cooks_distance"] == close(cook, 1e-8)
     assert found["studentized_residuals"] == close((residuals / other_sds / np.sqrt(1 - leverage)).tolist(), 1e-9)
     assert found["vif"] == close(dict.fromkeys("xz", 1 / (1 - np.corrcoef(X, Z)[0, 1] ** 2)))
-    assert found["normality"]["p_value"] == close(stats.shapiro(residuals).pvalue, 1e-8)
+    assert found["normality"]["p_value"] == close(stats.shapiro(residuals).pvalue, 1e-6)
 
     koenker = N * (1 - least_squares(DESIGN, residuals**2)[1].var() / (residuals**2).var())
     assert found["equal_variance"]["p_value"] == close(stats.chi2.sf(koenker, 2), 1e-9)

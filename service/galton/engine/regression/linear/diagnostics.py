@@ -12,6 +12,7 @@ from galton.engine.job import reserve
 from galton.engine.regression.design.layout import NUMERIC
 from galton.engine.regression.linear.projection import Projection
 from galton.engine.regression.linear.semidefinite import squared_distance
+from galton.engine.regression.linear.shapiro import shapiro_wilk
 from galton.engine.regression.norms import square, weighted_norm
 from galton.engine.results import Described
 from galton.engine.shapes import Floats, Matrix, Number
@@ -109,9 +110,7 @@ def _normality(residuals: Floats) -> ResidualTest:
         return ResidualTest("jarque_bera", float(statistic), float(special.chdtrc(2, statistic)))
     if not np.ptp(residuals) > 0:
         return ResidualTest("shapiro_wilk")
-    from scipy import stats  # too slow to import at start-up
-
-    return ResidualTest("shapiro_wilk", *map(float, stats.shapiro(residuals)))
+    return ResidualTest("shapiro_wilk", *shapiro_wilk(residuals))
 
 
 def _breusch_pagan(projection: Projection) -> ResidualTest:
