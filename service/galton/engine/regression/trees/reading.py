@@ -9,20 +9,19 @@ from typing import Any, Literal
 import numpy as np
 import orjson
 from numpy.typing import NDArray
-from typing_extensions import TypeAliasType
 
 from galton.engine.errors import listed, quoted
 from galton.engine.job import checkpoint, reserve
 from galton.engine.regression.trees.grower import Tree
 from galton.engine.regression.trees.kernels.layout import LARGEST, LEAF, RIGHT
 from galton.engine.regression.trees.problem import Problem
+from galton.engine.regression.trees.results import MeanOrClass
 from galton.engine.results import Described, Records
 from galton.engine.run import slices
 from galton.engine.shapes import Floats, Ints, Number
 from galton.engine.table import Column
 
 Objects = NDArray[np.object_]
-MeanOrClass = TypeAliasType("MeanOrClass", float | str)
 
 _BYTES_PER_NODE = 700
 _LINES_AT_ONCE = 2**15

@@ -1,5 +1,6 @@
 """What the results of a tree and a forest share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from typing_extensions import TypeAliasType
@@ -8,12 +9,12 @@ from galton.engine.regression.fit import BaseFit
 from galton.engine.regression.trees.problem import Problem
 from galton.engine.shapes import Floats, Number
 
-FittedValues = TypeAliasType("FittedValues", Floats | list[str])
+MeanOrClass = TypeAliasType("MeanOrClass", float | str)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TreesFit(BaseFit):
-    fitted: FittedValues | None = None  # type: ignore[assignment]
+    fitted: Sequence[MeanOrClass] | None = None  # type: ignore[assignment]
     """The fitted value or class of each row used, with `return_residuals`."""
     residuals: Floats | None = None
     """The response less the fitted value, or 1 less the probability of the row's class, with `return_residuals`."""
