@@ -9,7 +9,7 @@ from galton.api.fields import whole
 from galton.api.regression.requests import WeightedFitRequest
 from galton.api.replies.encoder import encode
 from galton.api.route import compute
-from galton.engine.regression.nonlinear.catalogue import CURVES, Curves
+from galton.engine.regression.nonlinear.catalogue import CURVES, CurveCatalogue
 from galton.engine.regression.nonlinear.curve import named_curve, read_curve
 from galton.engine.regression.nonlinear.fitting import Intervals, NonlinearFit, Options, SolverName, fit_curve
 from galton.engine.shapes import Range
@@ -81,6 +81,6 @@ def fit_nonlinear(request: NonlinearRequest) -> NonlinearFit:
     return fit_curve(curve, request.data, request.errors, request.wanted, request.options)
 
 
-@router.get("/curves", operation_id="list_curves", summary="List the named curves", response_model=Curves)
+@router.get("/curves", operation_id="list_curves", summary="List the named curves", response_model=CurveCatalogue)
 async def list_curves() -> Response:
-    return Response(b"".join(encode(Curves(list(CURVES.values())))), media_type="application/json")
+    return Response(b"".join(encode(CurveCatalogue(list(CURVES.values())))), media_type="application/json")

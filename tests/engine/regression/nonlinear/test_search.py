@@ -103,3 +103,13 @@ def test_bounded_steps_agree_with_scipy():
     found = steps_from(np.ascontiguousarray(np.linalg.qr(columns, mode="r")), low, high)
     for step, one, *bounds in zip(found.steps, columns, low, high, strict=True):
         assert step == pytest.approx(optimize.lsq_linear(one[:, :4], one[:, 4], bounds, "bvls").x, abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_threshold_lands_in_the_best_gap_of_many(seed):
+    random = np.random.default_rng(seed)
+    x = np.sort(random.random(20_000))
+    y = (x > 0.3) + random.normal(size=x.size)
+    sums, counts = (y - y.mean()).cumsum()[:-1], np.arange(1, x.size)
+    best = np.argmax(sums**2 / counts / counts[::-1])
+    assert estimates(fit("y ~ if(x < m, a, b)", {"x": x, "y": y}))["m"] == close(x[best : best + 2].mean())

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from galton.engine.errors import Refusal
 from galton.engine.regression.nonlinear.descent import ITERATIONS, Descent, Position, minimise
 from galton.engine.regression.nonlinear.forms import Preference, in_one_turn, natural
+from galton.engine.regression.nonlinear.kinks import nudged
 from galton.engine.regression.nonlinear.problem import Problem
-from galton.engine.regression.nonlinear.search import nudged, search
-from galton.engine.regression.nonlinear.soundness import Verdict, leaves_only_noise
+from galton.engine.regression.nonlinear.search import search
+from galton.engine.regression.nonlinear.soundness import Verdict, leaves_only_noise, undefined_curve
 from galton.engine.results import warn
 from galton.engine.shapes import Floats, Mask, Matrix
 
@@ -94,8 +94,7 @@ def _best_of(problem: Problem, known: Verdict | None, points: Matrix, losses: Fl
     if not len(points):
         if known:
             return known
-        detail = "No values of the parameters were found at which the curve is finite in every row."
-        raise Refusal(f"{detail} Look for a logarithm of 0 or a division by 0, or give `start`.", "not_finite")
+        raise undefined_curve(problem)
     verdicts = [known] if known else []
     for point in _finalists(problem, points, losses, rows):
         position = _approached(problem, point, most)

@@ -49,7 +49,7 @@ class NamedCurve(Described):
 
 
 @dataclass(frozen=True)
-class Curves(Described):
+class CurveCatalogue(Described):
     curves: list[NamedCurve]
     """In alphabetical order."""
 

@@ -61,6 +61,10 @@ class Position:
         at_kink = self.is_stuck and bool(self.problem.equation.kinking)
         return at_kink or self.promise <= _CONVERGED * self.loss or self.promise <= 16 * self.rounding**2
 
+    def is_nearer_than(self, other: "Position") -> bool:
+        """To the minimum, where the loss is too flat to tell."""
+        return self.promise < other.promise and self.loss < other.loss + other.blur
+
 
 def linearise(problem: Problem, point: Floats, iterations: int = 1) -> Position:
     points = point[None]
@@ -95,10 +99,10 @@ def _damped_step(here: Position, damping: float) -> tuple[Floats, float]:
 
 
 def _is_progress(here: Position, there: Position, promise: float) -> bool:
-    """Far out, a step that breaks its promise has strayed. Near a minimum the loss is flat, but the steps shrink."""
+    """Far out, a step that breaks its promise has strayed."""
     if here.promise > here.loss / 2:
         return there.loss < here.loss - promise / 2
-    return there.loss < here.loss * (1 - 1e-9) or (there.promise < here.promise and there.loss < here.loss + here.blur)
+    return there.loss < here.loss * (1 - 1e-9) or there.is_nearer_than(here)
 
 
 def _moved(problem: Problem, points: Matrix, steps: Matrix) -> Matrix:

@@ -46,9 +46,8 @@ def descend_gradient(
             trace, stride = trace[::2], 2 * stride
         if here.iterations == most or here.promise <= max(_FINISHED * here.loss, here.rounding**2):
             break
-        if (
-            there := _chosen_step(here) if rate is None else _stepped(here, 2 * rate * per_row * _downhill(here))
-        ) is here:
+        there = _chosen_step(here) if rate is None else _stepped(here, 2 * rate * per_row * _downhill(here))
+        if there is here:
             break
         if not there.loss < _DIVERGED * first.loss:
             safe = 0.5 / per_row / np.linalg.norm(first.triangle[:, :-1], 2) ** 2
@@ -84,6 +83,7 @@ def _chosen_step(here: Position) -> Position:
     change = here.triangle[:, :-1] @ (direction := scaled / slopes)
     length = (scaled @ scaled) / (change @ change) * (0.5 if here.iterations % _LEAP == 0 else 0.95)
     for halvings in range(40):
-        if (there := _stepped(here, direction * length / 2**halvings)).loss < here.loss:
+        there = _stepped(here, direction * length / 2**halvings)
+        if there.loss < here.loss or (not here.has_converged and there.is_nearer_than(here)):
             return there
     return here

@@ -7,7 +7,7 @@ import numpy as np
 
 from galton.engine.job import report
 from galton.engine.regression.nonlinear.chances import Chances
-from galton.engine.regression.nonlinear.descent import Descent, Position, minimise
+from galton.engine.regression.nonlinear.descent import Descent
 from galton.engine.regression.nonlinear.guesses import redrawn
 from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.shapes import Floats, Matrix
@@ -19,7 +19,6 @@ _PARTS_IN_A_ROUND = 8
 _LEADERS = 8
 _IMPROVEMENT, _SAME_MINIMUM = 1e-3, 1e-5
 _EXACT = 1e-14
-_NUDGED_CELLS = 100_000
 
 
 def search(problem: Problem, rows: int, start: Floats, known: Floats | None, persistence: int) -> tuple[Matrix, Floats]:
@@ -88,21 +87,3 @@ def _ranked(points: Matrix, losses: Floats) -> tuple[Matrix, Floats]:
     is_distinct = np.diff(losses[order], prepend=-1) > _SAME_MINIMUM * losses[order]
     best = order[is_distinct][:_LEADERS]
     return points[best], losses[best]
-
-
-def nudged(here: Position) -> Position:
-    """The best of the small minima near a position: a kink or a jump has one between each pair of rows."""
-    problem, random = here.problem, np.random.default_rng(0)
-    chances, count = Chances(problem, problem.residuals(here.point), random), max(_NUDGED_CELLS // problem.n, 24)
-    kinks = sorted(problem.equation.kinking & set(problem.separation.searched))
-    parts, failures = [[one] for one in kinks] + [kinks] * (2 if len(kinks) > 1 else 0), 0
-    while failures < 3:
-        failures += 1
-        for part in parts:
-            points = np.tile(here.point, (min(count, 400), 1))
-            towards = redrawn(chances, points, part) - points
-            points, losses = problem.settled(points + towards * (0.3 / problem.n) ** random.random((len(points), 1)))
-            if losses.min() < here.loss - here.blur:
-                there = minimise(problem, points[losses.argmin()])
-                here, failures = (there, 0) if there.loss < here.loss - here.blur else (here, failures)
-    return here

@@ -7,8 +7,9 @@ from itertools import islice
 import numpy as np
 from scipy.linalg import lapack
 
-from galton.engine.errors import Refusal, listed
+from galton.engine.errors import Refusal, listed, quoted
 from galton.engine.regression.nonlinear.descent import Position, linearise
+from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.regression.nonlinear.spectrum import periodogram
 from galton.engine.shapes import Floats, Mask, Matrix
 
@@ -49,14 +50,13 @@ class Verdict:
         limit = _HUGE if flaw else _BEYOND_DOUBLES
         if (extreme := (sizes > limit) | ((sizes < 1 / limit) & (sizes > 0))).any():
             detail = f"The best value of {self._names(extreme)} is beyond the range of doubles."
-            advice = "Measure x from a nearer origin, as in `exp(k*(x - 2000))`, or change its units."
-            return Refusal(f"{detail} {advice}", "not_finite")
+            return Refusal(f"{detail} {_way_into_range(self.position.problem)}", "not_finite")
         return flaw
 
     def _flaw_of_minimum(self) -> Refusal | None:
         position = self.position
         if not math.isfinite(position.loss):
-            return Refusal("The curve or its slope is not finite at the fit. Give `start` or `bounds`.", "not_finite")
+            return undefined_curve(position.problem)
         if (idle := self._idle()).any():
             cause = f"The data do not determine {self._names(idle)}: at the best fit the curve does not depend on that"
             return self._unidentifiable(cause)
@@ -109,6 +109,29 @@ class Verdict:
             moved = linearise(problem, point).slopes[suspect]
             idle[suspect] = not abs(moved / position.slopes[suspect] - 1) < 0.1
         return idle
+
+
+def undefined_curve(problem: Problem) -> Refusal:
+    """It names a row that has no value for parameters of any size or sign, if there is one."""
+    is_undefined = np.ones(problem.n, bool)
+    for size in np.pi ** np.array([-20, -1, 1, 20]):
+        for point in np.outer([size, -size], np.linspace(1, 1.1, problem.low.size)):
+            is_undefined &= ~np.isfinite(problem.fitted(point))
+    row = is_undefined.argmax()
+    values = [f"{quoted(name)} is {x[row]:g}" for name, x in problem.columns.items() if isinstance(name, str)]
+    if is_undefined[row] and values:
+        detail = f"The curve is not finite where {' and '.join(values[:8])}. Leave such rows out, or change the curve."
+    else:
+        detail = "No parameters were found at which the curve and its slopes are finite in every row. Give `start`."
+    return Refusal(detail, "not_finite")
+
+
+def _way_into_range(problem: Problem) -> str:
+    for name, x in problem.columns.items():
+        if isinstance(name, str) and np.abs(x).min() > np.ptp(x):
+            shifted = f"({name} {'-' if x[0] > 0 else '+'} {abs(x.min()):.12g})"
+            return f"Measure from a nearer origin: in a `formula`, write `{shifted}` for {quoted(name)}."
+    return "Change the units. If the curve does not suit the data, give `bounds` or use another."
 
 
 def leaves_only_noise(position: Position) -> bool:
