@@ -208,3 +208,9 @@ def test_depths_score_as_separate_trees_would(api, classes):
             assert (result["model"], result["predictions"]) == (own["model"], own["predictions"])
     for clash in ({"degrees": [1]}, {"criterion": "bic"}, {"formula": None}):
         api.refused("/regression/compare", **{"data": data, "formula": "y ~ .", "depths": depths} | clash)
+
+
+def test_a_category_that_one_group_lacks_may_be_given_in_new_rows(api):
+    data = {"site": list("aabb"), "soil": [None, None, "clay", "sand"], "y": [1, 3, 5, 7]}
+    groups = api.post(TREE, data=data, formula="y ~ .", by="site", predict={"soil": ["sand"]})["groups"]
+    assert [one["result"]["predictions"]["estimate"] for one in groups] == [[2], [7]]

@@ -26,6 +26,11 @@ class Feature(Factor, Predictor):
         ends: dict[str, Any] = {"low": low, "high": high} if low <= high else {}
         return cls(**vars(factor), **ends, date=column.kind == "date" or None)
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether no row had a value, as in one group of `by`. No tree asks about it then."""
+        return self.levels is None and self.low is None
+
     def values_in(self, table: Table) -> Table:
         """A table that has it as a column."""
         return (
@@ -35,7 +40,10 @@ class Feature(Factor, Predictor):
     def code(self, table: Table) -> Floats:
         """Its numbers in new rows, or the codes of its levels."""
         checkpoint()
-        column = self.column_in(table := self.values_in(table))
+        table = self.values_in(table)
+        if self.is_blank:
+            return np.full(table.n, np.nan)
+        column = self.column_in(table)
         if self.levels is None:
             return table.numbers(self.name)
         codes = level_codes(column, self.levels)

@@ -84,7 +84,8 @@ class Outline(PredictiveModel):
         name = self.response.name
         for feature in self.features:
             checkpoint()
-            feature.warn_of_novelty(feature.values_in(table))
+            if not feature.is_blank:
+                feature.warn_of_novelty(feature.values_in(table))
         if self.classes:
             shares = dict(zip(self.classes, votes.T, strict=True))
             return Predictions(
@@ -108,7 +109,7 @@ class Outline(PredictiveModel):
 
     def _reach(self, x: Matrix, confidence: float) -> Floats | float:
         if self.errors is None or self.spread is None:
-            message = "Prediction intervals come from out-of-bag errors, and this fit has none. Fit a larger forest."
+            message = "Prediction intervals come from a forest's out-of-bag errors, and this fit has none."
             warn("undefined", message, None, _OF_AN_OBSERVATION)
             return math.nan
         spread = np.abs(mean_votes(self.spread, x)[:, 0]) + self.errors.floor
