@@ -217,3 +217,17 @@ def test_the_stored_model_still_predicts(api):
 )
 def test_a_damaged_model_is_refused(api, damage):
     assert api.refused("/regression/predict", model=STORED | damage, data={"conc": [2]})["code"] == "invalid_model"
+
+
+def test_laplace_follows_the_curved_valley_of_calendar_years(api):
+    y = 90 / (1 + np.exp(1.3 * (5 - X))) + np.random.default_rng(0).laplace(0, 1, X.size)
+    request = {"formula": "y ~ top/(1 + a*exp(-k*x))", "loss": "laplace"}
+    near, far = (api.post(ROUTE, data={"x": x.tolist(), "y": y.tolist()}, **request) for x in (X, 4 * X + 1980))
+    assert far["error_scale"] == close(near["error_scale"], 1e-7)
+
+
+def test_gradient_descent_crosses_a_narrow_valley(api):
+    x = np.arange(2001.0, 2021)
+    y = x - 2000 + np.random.default_rng(1).normal(size=20)
+    fit = api.post(ROUTE, data={"x": x.tolist(), "y": y.tolist()}, formula="y ~ b*x + a", solver="gradient_descent")
+    assert values(fit) == close(np.polyfit(x, y, 1).tolist(), 1e-5)

@@ -82,14 +82,11 @@ def reweight(
     solution = (direct or solve)(weights.values)
     errors = ERRORS[loss](solution.rank)
     if (weighting.follows_fit or not (direct or loss == "squared")) and not is_exact(solution):
-        settled = direct and _iterate(direct, y, weighting, solution, Errors(solution.rank), _MOST_EXACT_ROUNDS)
-        if direct and not settled:  # exact fits swing between corners, and only least squares can rest between them
-            solution = solve(weights.values)
-        most = _MOST_ROUNDS_OF_FEW_ROWS if y.size <= _FEW_ROWS else _MOST_ROUNDS
-        if not (settled := settled or _iterate(solve, y, weighting, solution, errors, most)):
-            advice = "Try weights that do not use `fitted`." if weighting.follows_fit else "Try another `loss`."
-            raise Refusal(f"The weights did not settle in {most:,} rounds. {advice}", "not_converged")
-        solution = settled
+        if not direct:
+            solution = _settle(solve, y, weighting, solution, errors)
+        else:  # exact fits may swing between two corners, and only least squares can rest between them
+            exact = _iterate(direct, y, weighting, solution, Errors(solution.rank), _MOST_EXACT_ROUNDS)
+            solution = exact or _settle(solve, y, weighting, solve(weights.values), errors)
     if weighting.follows_fit:
         weights = weighting.at(y - solution.residuals)
     return _assess(solution, y, weighting.spec, weights, errors, centered)
@@ -109,6 +106,14 @@ def _floor(solution: Solved, weights: Weights) -> float:
     residuals = solution.residuals
     floor = min(1e3 * solution.rounding, 1e-9 * abs(residuals[blas.idamax(residuals)]))
     return floor if weights.values is None else floor * math.sqrt(weights.values.min())
+
+
+def _settle(solve: Solver[S], y: Floats, weighting: Weighting, solution: S, errors: Errors) -> S:
+    most = _MOST_ROUNDS_OF_FEW_ROWS if y.size <= _FEW_ROWS else _MOST_ROUNDS
+    if settled := _iterate(solve, y, weighting, solution, errors, most):
+        return settled
+    advice = "Try weights that do not use `fitted`." if weighting.follows_fit else "Try another `loss`."
+    raise Refusal(f"The weights did not settle in {most:,} rounds. {advice}", "not_converged")
 
 
 def _iterate(solve: Solver[S], y: Floats, weighting: Weighting, solution: S, errors: Errors, most: int) -> S | None:

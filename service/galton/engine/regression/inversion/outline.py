@@ -78,7 +78,7 @@ class Outline:
     def slopes(self, x: Floats) -> Floats:
         """By central differences. 0 at a turn.
 
-        Near 0 a logarithm needs a short step, in which a line's rise is lost to rounding. Two short steps then disagree.
+        Near 0 a logarithm needs a short step, in which a line's rise is lost to rounding. Two such steps then differ.
         """
         places, (low, high) = np.searchsorted(self.x, x), self.section.variable.ends
         spacing = self.x.take(places + 1, mode="clip") - self.x.take(places - 2, mode="clip")

@@ -8,7 +8,7 @@ import numpy as np
 
 from galton.engine.job import checkpoint
 from galton.engine.regression.nonlinear.problem import Problem, steps_from
-from galton.engine.regression.nonlinear.separation import Separation, separation_of
+from galton.engine.regression.nonlinear.separation import Separation
 from galton.engine.shapes import Floats, Matrix
 
 ITERATIONS = 500
@@ -113,6 +113,14 @@ def _moved(problem: Problem, points: Matrix, steps: Matrix) -> Matrix:
     return np.where(steps <= low - points, low, np.where(steps >= high - points, high, points + steps))
 
 
+def bent(steps: Matrix, points: Matrix, separation: Separation) -> Matrix:
+    """The steps, with those of prefactors taken on a log scale, where their valleys are straight."""
+    steps = steps.copy()
+    for position in separation.prefactors:
+        steps[:, position] = np.nan_to_num(points[:, position] * np.expm1(steps[:, position] / points[:, position]))
+    return steps
+
+
 class Descent:
     """Levenberg-Marquardt on the searched parameters, with the others solved for at every step (Kaufman 1975)."""
 
@@ -146,9 +154,7 @@ class Descent:
         found = steps_from(triangles, low, high, np.sqrt(damping)[:, None] * scales)
         steps = np.zeros(points.shape)
         steps[:, self._separation.searched] = found.steps[:, solved:]
-        for position in self._separation.prefactors:
-            steps[:, position] = np.nan_to_num(points[:, position] * np.expm1(steps[:, position] / points[:, position]))
-        trials, triangles, losses = self._evaluated(_moved(problem, points, steps))
+        trials, triangles, losses = self._evaluated(_moved(problem, points, bent(steps, points, self._separation)))
 
         is_better = losses < found.before * (1 - 1e-14)
         kept_promise = found.before - losses > 0.3 * (found.before - found.after)
@@ -174,10 +180,7 @@ def minimise(problem: Problem, point: Floats, most: int = ITERATIONS) -> Positio
     # Steps that did not converge may have strayed, so the careful method starts afresh.
     here = _descended(problem, point, 1, most, problem.separation)
     if not here.has_converged and problem.separation.prefactors:
-        everyone = frozenset(range(point.size))
-        here = _descended(
-            problem, here.point, here.iterations, most, separation_of(problem.equation, everyone, everyone)
-        )
+        here = _descended(problem, here.point, here.iterations, most, problem.unseparated)
     return here
 
 

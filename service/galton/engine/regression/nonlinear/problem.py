@@ -113,6 +113,12 @@ class Problem:
     def separation(self) -> Separation:
         return separation_of(self.equation, self.bounded)
 
+    @property
+    def unseparated(self) -> Separation:
+        """With every parameter searched for."""
+        everyone = frozenset(range(self.low.size))
+        return separation_of(self.equation, everyone, everyone)
+
     def column_under(self, step: int) -> Floats:
         """The column that a step runs along."""
         return next(self.columns[one] for one in self.equation.tape.inputs_of(step) if one in self.columns)

@@ -10,7 +10,7 @@ from scipy.linalg import blas
 from galton.engine.job import checkpoint
 from galton.engine.regression.least_absolute import least_absolute
 from galton.engine.regression.nonlinear.best import best_minimum
-from galton.engine.regression.nonlinear.descent import ITERATIONS, linearise, minimise
+from galton.engine.regression.nonlinear.descent import ITERATIONS, bent, linearise, minimise
 from galton.engine.regression.nonlinear.forms import Preference
 from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.regression.nonlinear.soundness import Verdict
@@ -68,7 +68,8 @@ class Solver:
         for _ in range(self._most or ITERATIONS):
             checkpoint()
             before, step = total, _absolute_step(problem, point)
-            trials = [np.clip(point + step / 2**halvings, problem.low, problem.high) for halvings in range(12)]
+            steps = bent(step / 2 ** np.arange(12)[:, None], point[None], problem.unseparated)
+            trials = list(np.clip(point + steps, problem.low, problem.high))
             trial = next((one for one in trials if _total(problem, one) < total), point)
             if trial is not trials[0]:
                 sizes = np.abs(problem.residuals(trial))
