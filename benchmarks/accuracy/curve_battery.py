@@ -8,6 +8,7 @@ import sys
 import time
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from galton.engine.errors import Refusal
 from galton.engine.regression.fit import Wanted
@@ -41,5 +42,5 @@ def main(trials="10", first="0", *kinds):
 
 
 if __name__ == "__main__":
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), threadpool_limits(1):
         main(*sys.argv[1:])
