@@ -16,9 +16,10 @@ from galton.api.replies.tables import as_csv
 from galton.api.serving.memory import Claim, Memory
 from galton.engine.errors import Refusal
 from galton.engine.job import Job
-from tests.support import ROOT
+from tests.support import ROOT, close, dist
 
 SCHEMAS = json.loads((ROOT / "openapi/openapi.json").read_text())["components"]["schemas"]
+ROWS = {"x": [1, 2, 3, 4], "y": [1, 9, 2, 8]}
 NUMBERS = [0, 1, 2, 3, -1, 0.5, 1e-9, 1 - 1e-12, 1e-300, 5e-324, 1e15, 2**53 - 1, 1e150, 1e308, -1e308]
 COLUMN_CHANGES = [
     lambda cells, choose: [cells[0]] * len(cells),
@@ -91,3 +92,26 @@ def test_an_odd_request_is_answered_or_refused(operation):
     choose, example = random.Random(1), json.loads(json.dumps(operation.example()))
     outcomes = [outcome(operation, odd_version(example, operation, choose), time_limit=0.3) for _ in range(20)]
     assert all(one.detail if isinstance(one, Refusal) else "warnings" in one for one in outcomes)
+
+
+def test_moments_near_the_largest_double(api):
+    inputs = {"x": dist("uniform", low=-1.5e308, high=-1e308)}
+    output = api.post("/montecarlo/simulate", inputs=inputs, outputs={"y": "x"}, seed=1)["outputs"]["y"]
+    assert output["mean"]["estimate"] == close(-1.25e308, 0.002)
+    assert output["sd"]["estimate"] == close(0.5e308 / 12**0.5, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("route", "options"),
+    [
+        ("penalized", {"formula": "y ~ I(x*4e307)", "l1_ratio": 0, "standardize": False, "alpha": 1}),
+        ("linear", {"formula": "y ~ x", "loss": "student_t", "sigma": 1e-300}),
+    ],
+)
+def test_fits_beyond_doubles_are_refused(api, route, options):
+    assert api.refused(f"/regression/{route}", data=ROWS, **options)["code"] == "not_finite"
+
+
+def test_a_tree_takes_a_column_named_twice_as_its_category(api):
+    tree = api.post("/regression/tree", data=ROWS, formula="y ~ . + C(x)", max_depth=1)
+    assert tree["nodes"][0]["levels"] in (["1", "3"], ["2", "4"])

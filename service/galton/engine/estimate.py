@@ -64,12 +64,6 @@ def symmetric(estimate: float, std_error: float, confidence: float, df: float = 
     return Estimate(estimate, std_error, estimate - reach, estimate + reach)
 
 
-def from_replicates(means: Floats, confidence: float) -> Estimate:
-    """The mean of independent, equally good estimates."""
-    std_error = float(means.std(ddof=1)) / math.sqrt(means.size)
-    return symmetric(float(means.mean()), std_error, confidence, means.size - 1)
-
-
 def proportion(hits: float, n: float, confidence: float) -> Estimate:
     """A probability with Clopper and Pearson's interval, which keeps its width at no hits and at all."""
     share, tail = hits / n, (1 - confidence) / 2

@@ -6,6 +6,7 @@ import numpy as np
 
 from galton.engine.distributions.fitting.observed import Observed
 from galton.engine.distributions.fitting.sample import Sample
+from galton.engine.distributions.fitting.survival import product_limit
 from galton.engine.shapes import Floats
 
 
@@ -28,13 +29,7 @@ def empirical_cdf(sample: Sample) -> Steps:
     values = np.concatenate(
         [sample.exact.values, sample.below.values, sample.between.values / 2 + sample.upper_ends / 2]
     )
-    order = np.argsort(values, kind="stable")
-    x, events = values[order], np.concatenate(list(map(_weights, parts)))[order]
-    withdrawn = sample.above.cumulative[np.searchsorted(sample.above.values, x)]
-    at_risk = sample.n - withdrawn - (np.cumsum(events) - events)
+    events = Observed.of(values, np.concatenate([np.diff(part.cumulative) for part in parts]))
+    x, shares = events.values, 1 - product_limit(events, sample.above, "left")[1:]
     last_of_ties = np.append(x[1:] > x[:-1], True)
-    return Steps(x[last_of_ties], 1 - np.cumprod(1 - events / at_risk)[last_of_ties])
-
-
-def _weights(observed: Observed) -> Floats:
-    return np.diff(observed.cumulative)
+    return Steps(x[last_of_ties], shares[last_of_ties])

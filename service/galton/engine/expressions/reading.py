@@ -10,6 +10,12 @@ from galton.engine.expressions.operations import COMPARISONS, FUNCTIONS_OF_ONE
 from galton.engine.expressions.syntax import Syntax
 from galton.engine.expressions.tape import Level, Tape
 
+_INSTEAD_OF = {
+    "i": "Plain brackets will do here.",
+    "pow": "Write a power as `a^b`.",
+    "power": "Write a power as `a^b`.",
+    "mod": "Write a remainder as `a % b`.",
+}
 _ARGUMENT_COUNTS: dict[str, tuple[int, float]] = {
     **dict.fromkeys([*FUNCTIONS_OF_ONE, "ln"], (1, 1)),
     "atan2": (2, 2),
@@ -117,7 +123,8 @@ class _Reader:
         node, apply = self.syntax.nodes[index], self.tape.apply
         name = node.token
         if name not in _ARGUMENT_COUNTS:
-            raise self.syntax.fault(index, f"Unknown function {quoted(name)}", suggestion(name, _ARGUMENT_COUNTS))
+            advice = _INSTEAD_OF.get(name.lower()) or suggestion(name, _ARGUMENT_COUNTS)
+            raise self.syntax.fault(index, f"Unknown function {quoted(name)}", advice)
         fewest, most = _ARGUMENT_COUNTS[name]
         if not fewest <= len(node.children) <= most:
             wanted = {fewest: f"{fewest}", math.inf: f"{fewest} or more"}.get(most, f"{fewest} or {most}")

@@ -190,7 +190,7 @@ def _extent(values: In[np.float64]) -> tuple[float, float, float]:
         least, greatest, total = min(least, key), max(greatest, key), total + values[index]
     low, high = np.int64(_ordered(least)).view(np.float64), np.int64(_ordered(greatest)).view(np.float64)
     mean = total / values.size
-    return float(low), float(high), float(mean if low <= mean <= high else low / 2 + high / 2)
+    return float(low), float(high), float(mean if low <= mean <= high else low)  # the total may overflow
 
 
 @vector_kernel

@@ -1,6 +1,6 @@
 """What every regression Model can do, and the one shape of its answer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -56,7 +56,7 @@ class Predictions(Result):
     """The upper end of the interval for a new observation."""
     back_transformed: BackTransformed | None = None
     """For a logged response, the same in its own units."""
-    label: list[str] | None = None
+    label: Sequence[str | None] | None = None
     """For a classifier, the likeliest class."""
     probabilities: dict[str, Floats] | None = None
     """For a classifier, the probability of each class."""

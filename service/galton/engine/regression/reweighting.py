@@ -154,6 +154,8 @@ def _assess(solution: S, y: Floats, spec: ErrorSpec, weights: Weights, errors: E
     n, rank, known_sd, exact = y.size, solution.rank, weights.known_sd, is_exact(solution)
     residuals = np.zeros(n) if exact else _standardized(solution.residuals, weights)
     fields = squares_fields(y, weighted_norm(residuals), rank, weights.values, centered=centered, unit=known_sd or 1)
+    if known_sd and math.isinf(fields["rss"]):
+        raise Refusal("`sigma` is so far below the residuals that chi-squared is infinite.", "not_finite", "#/sigma")
     if known_sd or not exact:
         errors.update(residuals, known_sd)
     log_likelihood = spread = scale = math.nan

@@ -13,7 +13,7 @@ from galton.engine.shapes import Floats
 
 def censored_distances(family: Family, sample: Sample, parameters: Parameters) -> Floats:
     """The ks, cvm and ad distances from Kaplan and Meier's steps, as far as the data reach (Koziol and Green 1976)."""
-    steps = 1 - _product_limit(sample.exact, sample.above, "left")
+    steps = 1 - product_limit(sample.exact, sample.above, "left")
     reach = sample.highest if steps[-1] < 1 else np.inf
     corners = np.concatenate([[-np.inf], sample.exact.values, [reach]])
     log_cdf, log_sf = family.logcdf(corners, *parameters), family.logsf(corners, *parameters)
@@ -30,7 +30,7 @@ def censored_like(sample: Sample, lives: Floats, uniforms: Floats) -> Sample:
 
     How long a unit that failed would have been watched is drawn from those that were watched for longer.
     """
-    still_watched, ends = _product_limit(sample.above, sample.exact, "right"), sample.above.values
+    still_watched, ends = product_limit(sample.above, sample.exact, "right"), sample.above.values
     failures = _each(sample.exact)
     shares = still_watched[ends.searchsorted(failures)] * uniforms[: failures.size]
     drawn = np.append(ends, np.inf)[np.searchsorted(-still_watched[1:], -shares)]
@@ -38,7 +38,7 @@ def censored_like(sample: Sample, lives: Floats, uniforms: Floats) -> Sample:
     return Sample(Observed.of(lives[lives <= watched]), above=Observed.of(watched[lives > watched]))
 
 
-def _product_limit(events: Observed, withdrawn: Observed, ties: Literal["left", "right"]) -> Floats:
+def product_limit(events: Observed, withdrawn: Observed, ties: Literal["left", "right"]) -> Floats:
     """The share without an event: at first, and after each. With `ties` on the left, events precede withdrawals."""
     gone = events.cumulative[:-1] + withdrawn.cumulative[withdrawn.values.searchsorted(events.values, ties)]
     return np.append(1, np.cumprod(1 - np.diff(events.cumulative) / (events.n + withdrawn.n - gone)))

@@ -106,8 +106,11 @@ def _check_response(name: str, response: Column, criterion: CriterionName | None
 
 def _observed_features(formula: Formula, table: Table, classes: int) -> tuple[list[Feature], Matrix]:
     features, columns, identifiers = [], [], []
+    as_categories = {factor.name for factor in formula.factors if factor.categorical}
     for factor in formula.factors:
         checkpoint()
+        if factor.name in as_categories and not factor.categorical:  # as in `. + C(x)`
+            continue
         if _is_identifier(column := observe(factor, table)):
             identifiers.append(factor.name)
             continue
