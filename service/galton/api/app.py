@@ -1,5 +1,6 @@
 """The application: routers, middleware and start-up."""
 
+import asyncio
 import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -72,7 +73,9 @@ async def _lifespan(api: FastAPI) -> AsyncIterator[None]:
     for operation in OPERATIONS:  # so that no first request waits for an import or a schema
         encode(Job().perform(operation.answer, operation.request_type.model_validate(operation.example())))
     gc.freeze()
+    sweeping = asyncio.create_task(api.state.capacity.stalls.sweep())
     yield
+    sweeping.cancel()
     api.state.capacity.close()
     RENDERER.stop()
 

@@ -17,7 +17,7 @@ from galton.api.operation import Operation
 from galton.api.problems import problem_of
 from galton.api.replies.encoder import Piece, encode
 from galton.api.replies.events import EventStream, event
-from galton.api.replies.formats import EVENTS, JSON, Representation, negotiate
+from galton.api.replies.formats import EVENTS, Representation, negotiate
 from galton.api.replies.sending import INTERNAL_ERROR, STALL_SECONDS, Header, send_problem, send_reply
 from galton.api.serving.capacity import SHORT_SECONDS, Capacity, Place
 from galton.api.serving.keys import require_key
@@ -27,6 +27,7 @@ from galton.engine.errors import Cancelled, Outgrown, Refusal
 from galton.engine.job import Job
 
 T = TypeVar("T")
+Computed = tuple[list[Piece], list[Header]]
 
 _LONGEST_INLINE_SECONDS = 0.005
 _LARGEST_INLINE_BODY = 48 * 1024
@@ -40,6 +41,7 @@ class Exchange:
         self.capacity, self.claim, self.place = capacity, Claim(capacity.memory), Place(capacity)
         settings = capacity.settings
         self.job = Job(settings.time_limit, reserve=self.claim.grow, max_body_bytes=settings.max_body_bytes)
+        self.request: Request | None = None
         self.events: EventStream | None = None
         self.working: Future[Any] | None = None
         self.listening: asyncio.Future[Any] | None = None
@@ -68,36 +70,34 @@ class Exchange:
             self.job.time_limit = settings.stream_time_limit
         body = await self._receive_body()
 
-        is_small = body.file is None and len(body.request) <= _LARGEST_INLINE_BODY
-        request = self.job.perform(self._decode, body) if is_small else None
-        if request and (computed := self._compute_if_quick(request, representation)):
+        if body.size <= _LARGEST_INLINE_BODY and (computed := self.job.perform(self._try_inline, body, representation)):
             await self._reply(representation, *computed)
             return
 
         await self.place.enter(patience=self.job.seconds_left / 2)
         self.capacity.equip(self.job)
         if representation.format is EVENTS:
-            await self._stream(request or await self._in_thread(lambda: self._decode(body)), representation)
+            await self._stream(self.request or await self._in_thread(lambda: self._decoded(body)), representation)
         else:
-            computed = await self._in_thread(lambda: self._compute(request or self._decode(body), representation))
+            computed = await self._in_thread(lambda: self._compute(self._decoded(body), representation))
             self.place.leave()
             await self._reply(representation, *computed)
 
-    def _decode(self, body: Body) -> Request:
-        return decode(body, self.operation.request_type)
+    def _decoded(self, body: Body) -> Request:
+        self.request = self.request or decode(body, self.operation.request_type)
+        return self.request
 
-    def _compute(self, request: Request, representation: Representation) -> tuple[list[Piece], list[Header]]:
+    def _compute(self, request: Request, representation: Representation) -> Computed:
         result = self.operation.answer(request.for_plot(representation.options.plot))
         return representation.write(result, vars(request).get("confidence", 0.95)), representation.headers(result)
 
-    def _compute_if_quick(
-        self, request: Request, representation: Representation
-    ) -> tuple[list[Piece], list[Header]] | None:
-        if representation.format is not JSON or not self.operation.is_quick(request):
-            return None
+    def _try_inline(self, body: Body, representation: Representation) -> Computed | None:
+        """The answer, if it is quick enough for the event loop."""
         self.job.quick_until = time.monotonic() + _LONGEST_INLINE_SECONDS
         try:
-            return self.job.perform(self._compute, request, representation)
+            request = self._decoded(body)
+            is_quick = representation.format.is_quick and self.operation.is_quick(request)
+            return self._compute(request, representation) if is_quick else None
         except Outgrown:
             return None
         finally:
@@ -140,9 +140,10 @@ class Exchange:
         reader = reader_for(self.headers.get(b"content-type", ""), declared, self.operation.takes_file)
         size, more = 0, True
         while more:
+            if size:
+                self.job.check()
             try:
-                async with asyncio.timeout(min(STALL_SECONDS, self.job.seconds_left)):
-                    message = await self.receive()
+                message = await self.capacity.stalls.receive(self.receive, min(STALL_SECONDS, self.job.seconds_left))
             except TimeoutError:
                 raise Refusal(f"The upload stalled or ran out of time after {size:,} bytes.", "time_limit") from None
             if message["type"] == "http.disconnect":

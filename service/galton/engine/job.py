@@ -3,13 +3,16 @@
 Engine code reaches the job through the functions here. Outside a request they find a job with no limits.
 """
 
+import importlib
 import math
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from types import ModuleType
 from typing import TypeVar
 
 import numpy as np
@@ -19,6 +22,8 @@ from galton.engine.estimate import Estimate
 from galton.engine.results import Described
 
 T = TypeVar("T")
+
+_MOST_BYTES_INLINE = 2**23
 
 
 @dataclass(frozen=True)
@@ -95,9 +100,24 @@ def checkpoint() -> None:
     current_job().check()
 
 
+def leave_event_loop() -> None:
+    """Call before a step that cannot be interrupted, and may take long."""
+    if current_job().quick_until < math.inf:
+        raise Outgrown
+
+
+def on_first_use(module: str) -> ModuleType:
+    """A module whose libraries cost too much time and memory to load at start-up, or on the event loop."""
+    if module not in sys.modules:
+        leave_event_loop()
+    return importlib.import_module(module)
+
+
 def reserve(size: float, purpose: str) -> None:
     """Claim `size` bytes until the request ends, before allocating them. `purpose` is a noun phrase."""
     job = current_job()
+    if size > _MOST_BYTES_INLINE:
+        leave_event_loop()
     if job.reserve:
         job.bytes_in_use += int(size)
         if (more := job.bytes_in_use - job.bytes_claimed) > 0:

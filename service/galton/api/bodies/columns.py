@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from galton.api.bodies.dates import DateOrder, days_of, mostly_dates
 from galton.engine.errors import Refusal, pointer_to, quoted
@@ -21,18 +22,22 @@ def number_column(name: str, values: Floats) -> Column:
     return Column(values)
 
 
-def text_column(name: str, codes: Floats, texts: Sequence[str], date_order: DateOrder | None = None) -> Column:
-    """Dates if the texts are dates, and otherwise a category. `codes` index `texts`, and are NaN where missing."""
-    indices = np.nan_to_num(codes, nan=len(texts)).astype(np.intp)
+def text_column(
+    name: str, codes: NDArray[np.integer], labels: Sequence[str | None], date_order: DateOrder | None = None
+) -> Column:
+    """Dates if the labels are dates, and otherwise a category. `codes` index `labels`, of which `None` is missing."""
+    texts = [label for label in labels if label is not None]
     if not mostly_dates(texts):
         code_of = {level: code for code, level in enumerate(sorted(set(texts)))}
-        return Column(np.array([*map(code_of.get, texts), np.nan])[indices], "category", tuple(code_of))
+        values = np.array([np.nan if label is None else code_of[label] for label in labels], float)
+        return Column(values.take(codes), "category", tuple(code_of))
+    present, days = np.array([label is not None for label in labels]), np.full(len(labels), np.nan)
     try:
-        days = np.append(days_of(texts, date_order), np.nan)[indices]
+        days[present] = days_of(texts, date_order)
     except Refusal as refusal:
         return flawed(codes.size, f"Column {quoted(name)} holds dates, but {refusal.detail}", name)
-    if (unread := np.isnan(days) & ~np.isnan(codes)).any():
+    if (unread := (np.isnan(days) & present).take(codes)).any():
         row = int(unread.argmax())
-        detail = f"Column {quoted(name)} holds dates, but row {row + 1} has {quoted(texts[indices[row]])}."
+        detail = f"Column {quoted(name)} holds dates, but row {row + 1} has {quoted(labels[codes[row]])}."
         return flawed(codes.size, detail, name, row)
-    return Column(days, "date")
+    return Column(days.take(codes), "date")

@@ -35,6 +35,7 @@ _SPELLINGS = [
         rf"{_MONTH}[- ](?P<year>\d{{4}})",
     )
 ]
+_TWO_DIGITS = re.compile(r"\d\d")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_TWO_DIGIT_YEAR = 1969  # as in POSIX
 _SAMPLE = 200
@@ -60,6 +61,8 @@ def days_of(texts: Sequence[str], order: DateOrder | None) -> Floats:
 
 
 def _match(text: str) -> re.Match[str] | None:
+    if not _TWO_DIGITS.search(text):
+        return None
     return next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
 
 

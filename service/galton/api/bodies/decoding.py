@@ -10,6 +10,7 @@ from galton.api.bodies.receiving import Body
 from galton.api.fields import FileOptions, Request
 from galton.api.problems import InvalidFields
 from galton.engine.errors import Refusal, within
+from galton.engine.job import on_first_use
 from galton.engine.table import Table
 
 Q = TypeVar("Q", bound=Request)
@@ -39,12 +40,10 @@ def _fields_of(request: memoryview) -> Any:
 
 
 def _read_upload(file: memoryview, fields: dict[str, Any]) -> Table:
-    from galton.api.bodies.files import read_file  # Arrow's libraries cost nothing until the first upload
-
     options = _validated(FileOptions, {name: fields.get(name) for name in FileOptions.model_fields})
     texts = [value for value in fields.values() if isinstance(value, str)]
     with within("data"):
-        return read_file(file, options, mentioned=" ".join(texts))
+        return on_first_use("galton.api.bodies.files").read_file(file, options, mentioned=" ".join(texts))
 
 
 def _validated(model: type[M], fields: object) -> M:

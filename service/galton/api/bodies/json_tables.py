@@ -96,7 +96,7 @@ class _Cells:
     def __init__(self, name: str, only_numbers: bool = False) -> None:
         self.name, self.has_numbers = name, only_numbers
         self.parts: list[Floats] = []
-        self.code_of: dict[Any, float] = {None: np.nan}
+        self.code_of: dict[Any, float] = {None: 0}
         self.first_other: tuple[int, object] | None = None
         self.nested = False
 
@@ -117,7 +117,7 @@ class _Cells:
             return
         fresh = [cell for cell in dict.fromkeys(cells) if cell not in self.code_of]
         reserve(200 * len(fresh), "the data's distinct texts")
-        self.code_of.update(zip(fresh, count(len(self.code_of) - 1)))
+        self.code_of.update(zip(fresh, count(len(self.code_of))))
         self.parts.append(np.fromiter(map(self.code_of.__getitem__, cells), float, len(cells)))
 
     def column(self) -> Column:
@@ -131,7 +131,8 @@ class _Cells:
         if self.has_numbers:
             detail = f"Column {quoted(self.name)} holds numbers, but row {row + 1} has {quoted(_as_text(cell))}."
             return flawed(values.size, f"{detail} Correct it, or write null for a missing value.", self.name, row)
-        return text_column(self.name, values, list(map(_as_text, self.code_of))[1:])
+        labels = [None if cell is None else _as_text(cell) for cell in self.code_of]
+        return text_column(self.name, np.fmax(values, 0).astype(np.intp), labels)  # a slice of nulls alone is NaN
 
 
 def _as_text(cell: object) -> str:

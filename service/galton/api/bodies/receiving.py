@@ -20,6 +20,10 @@ class Body:
     file: memoryview | None = None
     """The upload that stands for its `data`."""
 
+    @property
+    def size(self) -> int:
+        return len(self.request) + len(self.file or b"")
+
 
 def reader_for(content_type: str, expected_size: int, takes_file: bool) -> "_Buffer | _Form":
     """Something to `write` the body's chunks to, and then to ask for its `body`."""

@@ -1,5 +1,6 @@
 """Routes that work from a stated distribution."""
 
+from functools import cached_property
 from typing import Annotated, get_args
 
 from fastapi import APIRouter, Response
@@ -36,13 +37,14 @@ class DistributionRequest(Request):
     distribution: DistributionSpec
     """The distribution."""
 
+    @cached_property
     def law(self) -> Distribution:
         with within("distribution"):
             return resolve(self.distribution)
 
     def is_plain(self) -> bool:
         by_parameters_alone = self.distribution.model_fields_set == {"family", "parameters"}
-        return by_parameters_alone and isinstance(law := self.law(), Member) and law.quick
+        return by_parameters_alone and isinstance(self.law, Member) and self.law.quick
 
 
 class EvaluateRequest(DistributionRequest):
@@ -91,7 +93,7 @@ async def list_families() -> Response:
 )
 def evaluate_distribution(request: EvaluateRequest) -> Evaluation:
     """Evaluate a distribution: its moments, density, tails and quantiles, and the probability of a range."""
-    return evaluate(request.law(), request.x, request.functions, request.p, request.upper_tail, request.between)
+    return evaluate(request.law, request.x, request.functions, request.p, request.upper_tail, request.between)
 
 
 @compute(
@@ -105,4 +107,4 @@ def evaluate_distribution(request: EvaluateRequest) -> Evaluation:
 )
 def sample_distribution(request: SampleRequest) -> Draws:
     """Draw from a distribution, and count the draws beside the ideal histogram."""
-    return sample(request.law(), request.n, request.seed, request.bins, request.return_values)
+    return sample(request.law, request.n, request.seed, request.bins, request.return_values)

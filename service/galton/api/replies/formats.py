@@ -12,6 +12,7 @@ from galton.api.replies.encoder import Piece, encode
 from galton.api.replies.renderer import RENDERER, Product
 from galton.api.replies.sending import Header
 from galton.engine.errors import Refusal, listed, quoted, suggestion
+from galton.engine.job import on_first_use
 from galton.engine.results import Result
 
 
@@ -28,18 +29,16 @@ class Format:
     media_type: str
     write: Callable[[Result, Options], list[Piece]]
     """Takes the result and the query's options. It runs inside the request's job."""
+    is_quick: bool = False
+    """Whether a small result may be written on the event loop."""
 
 
 def _csv(result: Result, options: Options) -> list[Piece]:
-    from galton.api.replies.tables import as_csv  # Arrow's libraries cost nothing until first used
-
-    return as_csv(result.main_table())
+    return on_first_use("galton.api.replies.tables").as_csv(result.main_table())
 
 
 def _arrow(result: Result, options: Options) -> list[Piece]:
-    from galton.api.replies.tables import as_arrow
-
-    return as_arrow(result.main_table())
+    return on_first_use("galton.api.replies.tables").as_arrow(result.main_table())
 
 
 def _vega(result: Result, options: Options) -> list[Piece]:
@@ -56,12 +55,12 @@ def _last_events(result: Result, options: Options) -> list[Piece]:
     return [piece for event in [*earlier, events.event("result", encode(result))] for piece in event]
 
 
-JSON = Format("application/json", lambda result, options: encode(result))
+JSON = Format("application/json", lambda result, options: encode(result), is_quick=True)
 EVENTS = Format(events.MEDIA_TYPE, _last_events)
 FORMATS = {
     "json": JSON,
-    "csv": Format("text/csv; charset=utf-8", _csv),
-    "arrow": Format("application/vnd.apache.arrow.stream", _arrow),
+    "csv": Format("text/csv; charset=utf-8", _csv, is_quick=True),
+    "arrow": Format("application/vnd.apache.arrow.stream", _arrow, is_quick=True),
     "svg": Format("image/svg+xml", partial(_rendered, "svg")),
     "png": Format("image/png", partial(_rendered, "png")),
     "vega": Format("application/vnd.vegalite+json", _vega),

@@ -9,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from galton.engine.shapes import Floats, Mask
 
@@ -17,7 +18,7 @@ Cells: TypeAlias = pa.ChunkedArray | pa.Array
 
 def doubles(cells: Cells) -> Floats:
     """Numbers with NaN for null, left where they lie if they can be."""
-    whole = cells.cast(pa.float64(), safe=False)
+    whole = cells if cells.type == pa.float64() else cells.cast(pa.float64(), safe=False)
     parts = [_doubles_of_chunk(chunk) for chunk in getattr(whole, "chunks", [whole]) if len(chunk)]
     return np.require(parts[0], requirements="A") if len(parts) == 1 else np.concatenate([np.empty(0), *parts])
 
@@ -29,6 +30,12 @@ def _doubles_of_chunk(chunk: pa.Array) -> Floats:
         return values
     present = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[chunk.offset :]
     return np.where(present[: len(chunk)], values, np.nan)
+
+
+def indices(encoded: Cells) -> NDArray[np.int32]:
+    """The codes of a column that `dictionary_encode` made, with none null."""
+    parts = [chunk.indices for chunk in getattr(encoded, "chunks", [encoded])]
+    return np.concatenate([np.frombuffer(one.buffers()[1], np.int32, len(one), 4 * one.offset) for one in parts])
 
 
 def mask(cells: Cells) -> Mask:
@@ -44,6 +51,10 @@ def only_where(cells: Cells, keep: Cells) -> Cells:
 def texts(cells: Sequence[str]) -> pa.Array:
     encoded = [cell.encode() for cell in cells]
     return _strings(np.cumsum([0, *map(len, encoded)]), b"".join(encoded))
+
+
+def booleans(values: Mask) -> pa.Array:
+    return pa.Array.from_buffers(pa.bool_(), values.size, [None, pa.py_buffer(np.packbits(values, bitorder="little"))])
 
 
 def nullable(values: Floats) -> pa.Array:

@@ -1,20 +1,23 @@
-"""A grid of texts, from a CSV file or a sheet, as columns of numbers, dates and categories."""
+"""A grid of cells, from a CSV file or a sheet, as columns of numbers, dates and categories."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from galton.api.bodies.columns import flawed, number_column
-from galton.api.bodies.dates import DateOrder
-from galton.api.bodies.files.arrays import Cells, mask, only_where, texts
+from galton.api.bodies.columns import flawed, number_column, text_column
+from galton.api.bodies.dates import DateOrder, looks_like_date
+from galton.api.bodies.files.arrays import Cells, booleans, indices, mask, only_where, texts
 from galton.api.bodies.files.numbers import (
     AMBIGUOUS,
-    MARKS,
     NO_NUMBER,
     Mark,
     is_number,
@@ -23,94 +26,114 @@ from galton.api.bodies.files.numbers import (
     plain,
     read_numbers,
 )
-from galton.api.bodies.files.typed import assemble, category_column, date_column
+from galton.api.bodies.files.typed import assemble, date_column, labels_of
 from galton.api.fields import FileOptions
 from galton.engine.errors import Refusal, quoted
 from galton.engine.job import reserve
 from galton.engine.run import run
 from galton.engine.shapes import Floats
-from galton.engine.table import Column, Table
+from galton.engine.table import BOOLEAN_LEVELS, Column, Table
 
 MISSING = ["", "NA"]
 
-_TOTAL = r"(?i)^((grand |sub)?totals?|totale?s?|totaal|sum|summe|somme|suma|gesamt|mean|average|mittelwert)\s*:?$"
-_FAILED_NUMBER = r"^([<>≤≥]=? ?-?[\d.,]+|#[A-Z/0]+[!?]|-+|\.|\?)$"
-_PERCENTAGE = r"^[+-]?[\d.,]+\s?%$"
-_ODD_DIGITS = r"[\x{ff10}-\x{ff19}]"
-_SAMPLE = 1000
-_FEW_CELLS = 50_000
+_MISSING_TEXTS = texts(MISSING)
+_TOTAL = re.compile(
+    r"(?i)((grand |sub)?totals?|totale?s?|totaal|sum|summe|somme|suma|gesamt|mean|average|mittelwert)\s*:?"
+)
+_FAILED_NUMBER = re.compile(r"[<>≤≥]=? ?-?[\d.,]+|#[A-Z/0]+[!?]|-+|\.|\?")
+_ODD_NUMBER = re.compile(r"^[+-]?[\d.,]+\s?%$|[\uff10-\uff19]")  # a percentage, or full-width digits
+_SAMPLE = 200
+_FEW_CELLS = 200_000
 
 
 @dataclass(frozen=True)
 class _Source:
+    """A column as it was read. Unless it is all plain numbers, each of its texts is held and worked on once."""
+
     name: str
     cells: Cells
+    codes: NDArray[np.int32] | None
+    """Each row's place among the cells, if they are not one for each row."""
     plain: Floats | None
-    numeric: bool
+    """The cells as numbers, if all are written as a program would."""
+
+    def by_row(self, by_cell: NDArray[Any]) -> NDArray[Any]:
+        return by_cell if self.codes is None else by_cell.take(self.codes)
+
+    def is_numeric(self) -> bool:
+        """Whether at least half of the rows hold numbers, of those that hold a number or a text."""
+        if self.plain is not None or self.codes is None:
+            return True
+        present = self.codes[self.by_row(mask(pc.is_valid(self.cells)))] if self.cells.null_count else self.codes
+        numbers = others = 0
+        for code, count in Counter(present[:: present.size // _SAMPLE + 1].tolist()).items():
+            text = self.cells[code].as_py()
+            if is_number(text) or _ODD_NUMBER.search(text):
+                numbers += count
+            elif not (re.match(NO_NUMBER, text) or _FAILED_NUMBER.fullmatch(text)):
+                others += count
+        return numbers > 0 and numbers >= others
 
 
-def table_of_cells(names: Sequence[str], grid: Sequence[Cells], options: FileOptions, point_is_usual: bool) -> Table:
-    """Where `point_is_usual`, 1.200 is a decimal unless another cell shows otherwise."""
+def table_of_cells(
+    names: Sequence[str], grid: Sequence[Cells], options: FileOptions, point_is_usual: bool, shown: Mark | None = None
+) -> Table:
+    """Where `point_is_usual`, 1.200 is a decimal unless another cell shows otherwise, or one has `shown` it already."""
     size = len(grid[0]) * len(grid)
     reserve(24 * size + sum(cells.nbytes for cells in grid), "the data")
     each = map if size < _FEW_CELLS else run
     sources = list(each(_survey, list(zip(names, grid, strict=True))))
-    if (blank := _blank_rows(sources)) is not None:
-        return table_of_cells(names, [cells.filter(pc.invert(blank)) for cells in grid], options, point_is_usual)
+    if (filled := _filled_rows(sources)) is not None:
+        return table_of_cells(names, [cells.filter(filled) for cells in grid], options, point_is_usual, shown)
     _refuse_totals(sources)
 
-    numeric = [source for source in sources if source.numeric]
+    kinds = [(source, source.is_numeric()) for source in sources]
+    written = [source for source, is_numeric in kinds if is_numeric and source.cells.type != pa.float64()]
     if options.decimal:
         marks = {options.decimal}
-    elif point_is_usual and all(source.plain is not None for source in numeric):
-        marks = {MARKS[0]}
+    elif point_is_usual and shown != "," and all(source.plain is not None for source in written):
+        marks = {"."}
     else:
-        marks = set().union(*(marks_shown(source.cells) for source in numeric))
-    convert = partial(_column, marks=marks, point_is_usual=point_is_usual, date_order=options.date_order)
-    return assemble(names, list(each(convert, sources)), len(grid[0]))
+        marks = {mark for source in written for mark in marks_shown(source.cells)} | ({shown} if shown else set())
+    read_numeric = partial(_number_column, marks=marks, point_is_usual=point_is_usual)
+    read_text = partial(_text_column, date_order=options.date_order)
+    columns = each(lambda kind: (read_numeric if kind[1] else read_text)(kind[0]), kinds)
+    return assemble(names, list(columns), len(grid[0]))
 
 
 def _survey(named: tuple[str, Cells]) -> _Source:
     name, cells = named
-    if (values := plain(cells)) is None:
-        cells = pc.utf8_trim_whitespace(cells)
-        cells = only_where(cells, pc.invert(pc.is_in(cells, value_set=texts(MISSING))))
-        values = plain(cells)
-    return _Source(name, cells, values, values is not None or _mostly_numbers(cells))
+    if (values := plain(cells)) is not None:
+        return _Source(name, cells, None, values)
+    encoded = pc.dictionary_encode(cells, null_encoding="encode")
+    distinct = pc.utf8_trim_whitespace(encoded.chunks[-1].dictionary)
+    distinct = only_where(distinct, pc.invert(pc.is_in(distinct, value_set=_MISSING_TEXTS)))
+    return _Source(name, distinct, indices(encoded), plain(distinct))
 
 
-def _mostly_numbers(cells: Cells) -> bool:
-    present = cells.drop_null()
-    sample = pa.chunked_array([*present[:_SAMPLE].chunks, *present[-_SAMPLE:].chunks], present.type)
-    telling = sample.filter(pc.invert(pc.or_(matching(sample, NO_NUMBER), matching(sample, _FAILED_NUMBER))))
-    numbers = sum(map(is_number, telling.to_pylist())) + mask(matching(telling, f"{_PERCENTAGE}|{_ODD_DIGITS}")).sum()
-    return bool(numbers > 0 and 2 * numbers >= len(telling))
-
-
-def _blank_rows(sources: Sequence[_Source]) -> Cells | None:
-    """In a single column, a row that says NA is missing rather than blank."""
+def _filled_rows(sources: Sequence[_Source]) -> Cells | None:
+    """Which rows to keep, if some are blank. In a single column, a row that says NA is missing rather than blank."""
     if len(sources) == 1 or any(source.cells.null_count == 0 for source in sources):
         return None
-    blank = pc.is_null(sources[0].cells)
-    for source in sources[1:]:
-        blank = pc.and_(blank, pc.is_null(source.cells))
-    return blank if mask(blank).any() else None
+    filled = np.logical_or.reduce([source.by_row(mask(pc.is_valid(source.cells))) for source in sources])
+    return None if filled.all() else booleans(filled)
 
 
 def _refuse_totals(sources: Sequence[_Source]) -> None:
     """A label near the end that no earlier row has. Read as data, its row would spoil every result."""
     for source in sources if len(sources) > 1 else ():
-        last = source.cells[-3:]
-        for label in last.filter(matching(last, _TOTAL)).to_pylist() if source.plain is None else ():
-            if mask(pc.is_in(source.cells, value_set=texts([label]))).sum() == 1:
+        for code in () if source.codes is None else source.codes[-3:].tolist():
+            if _TOTAL.fullmatch(label := source.cells[code].as_py() or ""):
+                if source.by_row(mask(pc.is_in(source.cells, value_set=texts([label])))).sum() > 1:
+                    continue
                 detail = f"A row at the end is labelled {quoted(label)}: it sums up the others. Delete that row."
                 raise Refusal(detail, "invalid_file")
 
 
-def _column(source: _Source, marks: set[Mark], point_is_usual: bool, date_order: DateOrder | None) -> Column:
+def _number_column(source: _Source, marks: set[Mark], point_is_usual: bool) -> Column:
     name, cells = source.name, source.cells
-    if not source.numeric:
-        return _text_column(name, cells, date_order)
+    if cells.type == pa.float64() and source.plain is not None:
+        return number_column(name, source.plain)
     if len(marks) != 1:
         marks = marks_shown(cells)
         doubtful = [] if marks else cells.filter(matching(cells, AMBIGUOUS))[:1].to_pylist()
@@ -118,30 +141,31 @@ def _column(source: _Source, marks: set[Mark], point_is_usual: bool, date_order:
             detail = (
                 f"In column {quoted(name)} it is ambiguous whether {quoted(doubtful[0])} has decimals or thousands."
             )
-            return flawed(len(cells), f'{detail} Set `decimal` to "." or ",".', name)
+            rows = len(cells if source.codes is None else source.codes)
+            return flawed(rows, f'{detail} Set `decimal` to "." or ",".', name)
     mark: Mark = "," if marks == {","} else "."
     values = source.plain if source.plain is not None and mark == "." else read_numbers(cells, mark)
     if np.isnan(values).sum() > cells.null_count:
         unread = np.isnan(values) & mask(pc.invert(matching(cells, NO_NUMBER)))
         if unread.any():
-            return _stray(name, cells, int(unread.argmax()))
-    return number_column(name, values)
+            return _stray(name, cells[int(unread.argmax())].as_py(), source.by_row(unread))
+    return number_column(name, source.by_row(values))
 
 
-def _stray(name: str, cells: Cells, row: int) -> Column:
-    text = cells[row].as_py()
-    advice = "Write it as a plain number, or leave it empty if it is missing."
+def _stray(name: str, text: str, unread: NDArray[np.bool_]) -> Column:
+    row, advice = int(unread.argmax()), "Write it as a plain number, or leave it empty if it is missing."
     if is_number(text):
         advice = "The file mixes decimal points and decimal commas."
-    return flawed(
-        len(cells), f"Column {quoted(name)} holds numbers, but row {row + 1} has {quoted(text)}. {advice}", name, row
-    )
+    detail = f"Column {quoted(name)} holds numbers, but row {row + 1} has {quoted(text)}. {advice}"
+    return flawed(unread.size, detail, name, row)
 
 
-def _text_column(name: str, cells: Cells, date_order: DateOrder | None) -> Column:
-    with suppress(pa.ArrowInvalid):
-        cells[:_SAMPLE].cast(pa.timestamp("us"))
-        return date_column(cells.cast(pa.timestamp("us")))
-    if all(mask(matching(part.drop_null(), "(?i)^(true|false)$")).all() for part in (cells[:_SAMPLE], cells)):
-        cells = pc.ascii_lower(cells)
-    return category_column(name, cells, date_order)
+def _text_column(source: _Source, date_order: DateOrder | None) -> Column:
+    if any(text and looks_like_date(text) for text in source.cells[:2].to_pylist()):
+        with suppress(pa.ArrowInvalid):
+            return Column(source.by_row(date_column(source.cells.cast(pa.timestamp("us"))).values), "date")
+    labels = labels_of(source.cells)
+    if all(label is None or label.lower() in BOOLEAN_LEVELS for label in labels):
+        labels = [label and label.lower() for label in labels]
+    assert source.codes is not None
+    return text_column(source.name, source.codes, labels, date_order)

@@ -13,7 +13,7 @@ from galton.api.bodies.files.inflation import unpacked_arrow_size
 from galton.api.bodies.files.typed import assemble, category_column, date_column
 from galton.api.fields import FileOptions
 from galton.engine.errors import Refusal, quoted
-from galton.engine.job import reserve
+from galton.engine.job import on_first_use, reserve
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.run import run
 from galton.engine.table import Column, Table
@@ -31,15 +31,14 @@ def read_arrow(file: memoryview, options: FileOptions) -> Table:
 
 
 def read_parquet(file: memoryview, options: FileOptions) -> Table:
-    from pyarrow import parquet  # slow to import, and not needed for other files
-
+    parquet = on_first_use("pyarrow.parquet")
     with _reading("Parquet"):
         about = parquet.read_metadata(pa.BufferReader(file))
         parts = [about.row_group(i).column(j) for i in range(about.num_row_groups) for j in range(about.num_columns)]
         reserve(sum(8 * part.num_values + part.total_uncompressed_size for part in parts), "the file once unpacked")
         # As dictionaries, a text that repeats is held once.
         reader = parquet.ParquetFile(pa.BufferReader(file), read_dictionary=[one.path for one in about.schema])
-        return _as_table(reader.read(), options)
+        return _as_table(reader.read(use_threads=about.num_rows * about.num_columns > _FEW_CELLS), options)
 
 
 @contextmanager

@@ -7,12 +7,12 @@ from itertools import islice
 
 import charset_normalizer
 import pyarrow as pa
-import pyarrow.csv
 
 from galton.api.bodies.files.arrays import Cells, texts
-from galton.api.bodies.files.cells import MISSING, table_of_cells
+from galton.api.bodies.files.cells import table_of_cells
 from galton.api.bodies.files.header import HEAD_ROWS, Header, Row, find_header
-from galton.api.bodies.files.numbers import is_number
+from galton.api.bodies.files.numbers import Mark, is_number, mark_needed
+from galton.api.bodies.files.regular import Rows
 from galton.api.fields import FileOptions
 from galton.engine.errors import Refusal, quoted
 from galton.engine.job import checkpoint, reserve
@@ -23,28 +23,33 @@ _SEPARATORS = "\t;,|"
 _NO_SEPARATOR = "\x1f"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _FOREIGN_SEPARATOR = re.compile(r"\d[;\t]|[;\t]-?\d")
+_PLAIN = re.compile(r"|NA|-?\d+([.,]\d+)?([eE][+-]?\d+)?")
+_ROWS_OF_A_GUESS = 8
 _ROWS_AT_ONCE = 20_000
 
 
 def read_delimited(file: memoryview, options: FileOptions, mentioned: str) -> Table:
     reserve(6 * len(file), "the file's text")
-    text = _decoded(file)
+    decoded = _decoded(file)
+    text = str(decoded)
     try:
         separator = _separator(text)
         lines = _Lines(text, separator)
         head = list(islice(lines, HEAD_ROWS))
         require_at_most(max(map(len, head), default=0), LIMITS.table_columns, "columns")
         header = find_header(head, mentioned)
-        body = text[lines.ends[header.first_data_row] :]
-        if body.startswith('"') or separator != ",":  # or else the extra cell may come of a decimal comma
+        start = lines.ends[header.first_data_row]
+        if text.startswith('"', start) or separator != ",":  # or else the extra cell may come of a decimal comma
             header = _beside_row_names(header, head)
-        grid = _regular_grid(body, separator, header) or _ragged_grid(text, separator, header, head)
+        mark, numeric = _plain_columns(head[header.first_data_row :], options.decimal)
+        rows = Rows(text, start, _as_utf8(decoded, file, start), separator, len(header.names))
+        grid = (mark and rows.grid(mark, numeric)) or rows.grid() or _ragged_grid(text, separator, header, head)
     except csv.Error as error:
         raise Refusal(f"The file cannot be read as CSV: {error}. Is a quotation left open?", "invalid_file") from None
-    return table_of_cells(header.names, grid, options, point_is_usual=separator != ";")
+    return table_of_cells(header.names, grid, options, point_is_usual=separator != ";", shown=mark)
 
 
-def _decoded(file: memoryview) -> str:
+def _decoded(file: memoryview) -> charset_normalizer.CharsetMatch:
     # With nothing to weigh, the first encoding that fits every byte wins. Weighing garbles a UTF-8 minus sign.
     match = charset_normalizer.from_bytes(
         bytes(file),
@@ -58,7 +63,21 @@ def _decoded(file: memoryview) -> str:
         raise Refusal(
             "The file is not text in UTF-8, UTF-16 or Windows-1252, nor XLSX, Parquet or Arrow.", "invalid_file"
         )
-    return str(match)
+    return match
+
+
+def _as_utf8(decoded: charset_normalizer.CharsetMatch, file: memoryview, start: int) -> memoryview | bytes:
+    """The text from `start` on, which Arrow reads best where it lies."""
+    text = str(decoded)
+    return file[start:] if text.isascii() and len(text) == len(file) else text[start:].encode()
+
+
+def _plain_columns(rows: Sequence[Row], stated: Mark | None) -> tuple[Mark | None, set[int]]:
+    """The decimal mark, if the first rows leave no doubt of it, and the columns that have only numbers there."""
+    rows = [row for row in rows[:_ROWS_OF_A_GUESS] if any(row)]
+    numeric = [place for place, cells in enumerate(zip(*rows, strict=False)) if all(map(_PLAIN.fullmatch, cells))]
+    shown = (mark_needed(row[place]) for place in numeric for row in rows)
+    return stated or next(filter(None, shown), None), set(numeric)
 
 
 class _Lines:
@@ -94,18 +113,20 @@ def _separator(text: str) -> str:
         cells = [cell for row in rows for cell in row[:50]]
         return sum(is_number(cell) - bool(_FOREIGN_SEPARATOR.search(cell)) for cell in cells), len(rows)
 
-    usable = [mark for mark in heads if merit(mark)[1]]
+    usable = [mark for mark, rows in heads.items() if any(len(row) > 1 for row in rows[len(rows) // 2 :])]
     if not usable:
         return "," if "," in heads else _NO_SEPARATOR
-    best = max(usable, key=merit)
+    best = max(usable, key=merit) if len(usable) > 1 else usable[0]
     return _NO_SEPARATOR if best == "," and _is_one_column_with_commas(heads[best]) else best
 
 
 def _is_one_column_with_commas(rows: Sequence[Row]) -> bool:
     """Such as `1,5` and `12` below one name: every row is a number once joined, and some have no comma."""
+    if not is_number(",".join(rows[-1])):
+        return False
     values = [row for row in rows if is_number(",".join(row))]
     names = rows[: len(rows) - len(values)]
-    if not values or values != rows[len(names) :]:
+    if values != rows[len(names) :]:
         return False
     return len(names[-1]) == 1 if names else len(set(map(len, values))) > 1
 
@@ -117,36 +138,6 @@ def _beside_row_names(header: Header, head: Sequence[Row]) -> Header:
     if one_more and len({row[0] for row in rows}) == len(rows) and not any("." in row[0] for row in rows):
         return Header(["", *header.names], header.first_data_row)
     return header
-
-
-def _regular_grid(body: str, separator: str, header: Header) -> list[Cells] | None:
-    """Arrow's reader is quick, but only reads rows of one width, with quotes that touch their separators."""
-    if not body.strip() or ('"' in body and f'{separator} "' in body):
-        return None
-    places = [str(place) for place in range(len(header.names))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(content := body.encode()),
-            pyarrow.csv.ReadOptions(column_names=places, use_threads=len(content) > 2**20),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in body),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(places, pa.string()),
-                null_values=MISSING,
-                strings_can_be_null=True,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    _refuse_open_quotation(body, table)
-    return list(table.columns)
-
-
-def _refuse_open_quotation(body: str, table: pa.Table) -> None:
-    """It swallows every row after it into the last cell."""
-    last = table.columns[-1][-1].as_py() if table.num_rows else None
-    if last and len(last.splitlines()) > 1 and not body.rstrip().endswith('"'):
-        raise Refusal(f"A quotation is left open at {quoted(last.splitlines()[0])}.", "invalid_file")
 
 
 def _ragged_grid(text: str, separator: str, header: Header, head: Sequence[Row]) -> list[Cells]:

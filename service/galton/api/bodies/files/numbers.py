@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from typing import Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -24,7 +25,7 @@ _SPACES = " \u00a0\u202f\u2009"
 _GAPS = _SPACES + "'\u2019"
 _MINUS = "\\-\u2212\u2013"
 _MONEY = "$€£¥₹"
-_SAMPLE = 1000
+_SAMPLE = 30
 
 
 def _pattern(mark: Mark) -> str:
@@ -37,7 +38,9 @@ def _pattern(mark: Mark) -> str:
 
 
 _PATTERNS = {mark: _pattern(mark) for mark in MARKS}
-_EITHER = re.compile("|".join(_PATTERNS.values()), re.ASCII)
+_MATCHERS = {mark: re.compile(pattern, re.ASCII) for mark, pattern in _PATTERNS.items()}
+# The commonest forms come first, and what has no digit is given up at once.
+_EITHER = re.compile(rf"-?\d+([.,]\d+)?$|(?=\D*\d)({'|'.join(_PATTERNS.values())})", re.ASCII)
 
 
 def is_number(text: str) -> bool:
@@ -51,19 +54,25 @@ def matching(cells: Cells, pattern: str) -> Cells:
 def plain(cells: Cells) -> Floats | None:
     """The column as numbers, if all are written as a program would."""
     with suppress(pa.ArrowInvalid):
-        doubles(cells[:_SAMPLE])  # Arrow goes through the whole column before it reports a failure
+        if cells.type != pa.float64():
+            cells[:_SAMPLE].cast(pa.float64())  # Arrow goes through the whole column before it reports a failure
         return doubles(cells)
     return None
 
 
+def mark_needed(text: str) -> Mark | None:
+    """The decimal mark, if the text is a number with one and not with the other."""
+    fitting = [mark for mark, matcher in _MATCHERS.items() if matcher.match(text)]
+    return fitting[0] if len(fitting) == 1 else None
+
+
 def marks_shown(cells: Cells) -> set[Mark]:
     """The decimal marks that some cell needs. The first cells nearly always settle it."""
-    for part in (cells[:_SAMPLE], cells):
-        marked = part.filter(pc.or_(pc.match_substring(part, "."), pc.match_substring(part, ",")))
-        point, comma = (mask(matching(marked, _PATTERNS[mark])) for mark in MARKS)
-        if marks := {mark for mark, only in zip(MARKS, (point & ~comma, comma & ~point), strict=True) if only.any()}:
-            return marks
-    return set()
+    if marks := {mark for text in cells[:_SAMPLE].to_pylist() if text and (mark := mark_needed(text))}:
+        return marks
+    marked = cells.filter(pc.or_(pc.match_substring(cells, "."), pc.match_substring(cells, ",")))
+    point, comma = (mask(matching(marked, _PATTERNS[mark])) for mark in MARKS) if len(marked) else (False, False)
+    return {mark for mark, only in zip(MARKS, (point > comma, comma > point), strict=True) if np.any(only)}
 
 
 def read_numbers(cells: Cells, mark: Mark) -> Floats:

@@ -21,19 +21,21 @@ _TICKS_PER_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 def category_column(name: str, cells: Cells, date_order: DateOrder | None) -> Column:
     encoded = cells if pa.types.is_dictionary(cells.type) else pc.dictionary_encode(cells)
-    parts = [np.empty(0)]
-    labels: list[str] = []
+    parts = [np.empty(0, np.intp)]
+    labels: list[str | None] = [None]
     previous = None
     for chunk in getattr(encoded, "chunks", [encoded]):
         if previous is None or not chunk.dictionary.equals(previous):
             previous, offset = chunk.dictionary, len(labels)
-            reserve(200 * len(previous) + 2 * previous.nbytes, "the data's distinct texts")
-            labels += previous.cast(pa.large_string()).to_pylist()
-        parts.append(doubles(chunk.indices) + offset)
-    codes = np.concatenate(parts)
-    if None in labels:
-        codes[np.isin(codes, [code for code, label in enumerate(labels) if label is None])] = np.nan
-    return text_column(name, codes, [composed(label or "") for label in labels], date_order)
+            labels += labels_of(previous)
+        parts.append(np.fmax(doubles(chunk.indices) + offset, 0).astype(np.intp))
+    return text_column(name, np.concatenate(parts), labels, date_order)
+
+
+def labels_of(distinct: pa.Array) -> list[str | None]:
+    reserve(200 * len(distinct) + 2 * distinct.nbytes, "the data's distinct texts")
+    labels = (distinct if distinct.type == pa.string() else distinct.cast(pa.large_string())).to_pylist()
+    return [label and composed(label) for label in labels]
 
 
 def date_column(cells: Cells) -> Column:

@@ -15,7 +15,7 @@ from galton.api.bodies.files.inflation import reserve_for_workbook
 from galton.api.bodies.files.numbers import is_number, matching
 from galton.api.fields import FileOptions
 from galton.engine.errors import Refusal, listed, quoted, suggestion
-from galton.engine.job import checkpoint
+from galton.engine.job import checkpoint, leave_event_loop
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.table import Table
 
@@ -24,6 +24,7 @@ _ERROR_TEXTS = {"Div0": "#DIV/0!", "NA": "#N/A", "Name": "#NAME?", "Num": "#NUM!
 
 
 def read_workbook(file: memoryview, options: FileOptions, mentioned: str) -> Table:
+    leave_event_loop()
     content = bytes(file)
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
