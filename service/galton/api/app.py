@@ -18,6 +18,7 @@ from galton.api import distributions, montecarlo, openapi, pages, problems, regr
 from galton.api.replies.encoder import encode
 from galton.api.replies.renderer import RENDERER
 from galton.api.route import ComputeFirst, ComputeRoute
+from galton.api.serving.allocator import manage_allocator
 from galton.api.serving.capacity import Capacity
 from galton.api.serving.machine import tune_process
 from galton.api.serving.observing import Observing
@@ -73,10 +74,12 @@ async def _lifespan(api: FastAPI) -> AsyncIterator[None]:
     for operation in OPERATIONS:  # so that no first request waits for an import or a schema
         encode(Job().perform(operation.answer, operation.request_type.model_validate(operation.example())))
     gc.freeze()
-    sweeping = asyncio.create_task(api.state.capacity.stalls.sweep())
+    capacity: Capacity = api.state.capacity
+    chores = [asyncio.create_task(chore) for chore in (capacity.stalls.sweep(), manage_allocator(capacity.memory))]
     yield
-    sweeping.cancel()
-    api.state.capacity.close()
+    for chore in chores:
+        chore.cancel()
+    capacity.close()
     RENDERER.stop()
 
 

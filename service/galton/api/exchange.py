@@ -49,9 +49,10 @@ class Exchange:
     async def carry_out(self) -> None:
         try:
             await self._answer()
-        except Cancelled:
-            pass
+        except Cancelled as cancelled:
+            _drop_frames(cancelled)
         except Refusal as refusal:
+            _drop_frames(refusal)
             await self._refuse(refusal)
         except asyncio.CancelledError:  # the grace period of a shutdown is over
             await self._refuse(Refusal("The service is shutting down. Send the request again.", "busy"))
@@ -131,6 +132,7 @@ class Exchange:
             self.listening.cancel()
         if self.working:  # it holds its memory until it notices
             self.working.add_done_callback(lambda _: self.claim.release())
+            self.working = None
         else:
             self.claim.release()
 
@@ -176,3 +178,8 @@ class Exchange:
             return outcome.result()
         finally:
             outcome.cancel()
+
+
+def _drop_frames(error: Exception) -> None:
+    """They and the error's future refer to each other, and would keep the request's data until the next collection."""
+    error.__traceback__ = error.__context__ = None

@@ -65,7 +65,7 @@ def attempt(compute: Callable[[], R]) -> R | Refusal:
     except Refusal as refusal:
         if refusal.code in _FATAL:
             raise
-        return refusal
+        return refusal.with_traceback(None)  # whose frames would hold the data
     finally:
         job.watcher = watcher
 

@@ -13,6 +13,8 @@ from galton.engine.shapes import Floats, Ints, Mask
 
 BOOLEAN_LEVELS = ("false", "true")
 
+_FIRST_ROWS = 200
+
 
 @dataclass(frozen=True)
 class Column:
@@ -26,6 +28,8 @@ class Column:
 
     def as_category(self) -> "Column":
         """The column as a category that has only the levels which occur."""
+        if self.kind == "category" and self._has_every_level():
+            return self
         present = ~np.isnan(self.values)
         values, codes = self.values[present], np.full(self.values.size, np.nan)
         if self.kind == "category":
@@ -37,6 +41,10 @@ class Column:
             distinct = np.unique(values)
             codes[present] = np.searchsorted(distinct, values)
         return Column(codes, "category", tuple(map(self.label, distinct.tolist())))
+
+    def _has_every_level(self) -> bool:
+        """Whether its first rows show that. They nearly always do."""
+        return len(self.levels) <= _FIRST_ROWS and set(self.values[:_FIRST_ROWS].tolist()) >= set(range(len(self.levels)))
 
     def take(self, rows: Ints | slice) -> "Column":
         return Column(self.values[rows], self.kind, self.levels, self.flaw)

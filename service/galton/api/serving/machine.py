@@ -1,9 +1,7 @@
 """The cores and memory that this process may use, which in a container are not the machine's, and how it uses them."""
 
-import ctypes
 import math
 import os
-import platform
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -12,16 +10,11 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 _CGROUP = Path("/sys/fs/cgroup")
-_MALLOC_OPTIONS = {-1: 64 * 2**20, -3: 16 * 2**20, -8: 4}  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX
 
 
 def tune_process() -> None:
     threadpool_limits(1)  # BLAS threads would multiply with ours, and change the order of sums
     sys.setswitchinterval(0.001)  # the event loop gets the GIL back sooner from a working thread
-    if platform.libc_ver()[0] == "glibc":
-        # By default each freed block goes back to the kernel, and page faults double a medium request's time.
-        for option, value in _MALLOC_OPTIONS.items():
-            ctypes.CDLL(None).mallopt(option, value)
 
 
 def usable_cores(cgroup: Path = _CGROUP) -> int:

@@ -10,8 +10,14 @@ _FREE_BYTES = 2**20  # so that small requests still pass when large ones hold ev
 class Memory:
     def __init__(self, total: int) -> None:
         self.total = total
-        self.in_use = 0
+        self.in_use = self.peak = 0
         self.lock = threading.Lock()
+
+    def take_peak(self) -> int:
+        """The most in use since the last call."""
+        with self.lock:
+            peak, self.peak = self.peak, self.in_use
+        return peak
 
 
 class Claim:
@@ -38,6 +44,7 @@ class Claim:
                 raise Refusal("Other requests hold the memory that this one needs. Try again shortly.", "busy")
             self._size = needed
             memory.in_use += size
+            memory.peak = max(memory.peak, memory.in_use)
 
     def release(self) -> None:
         with self._memory.lock:

@@ -36,6 +36,7 @@ def _settle(future: Future[T], work: Callable[[], T]) -> None:
             future.set_result(work())
         except BaseException as error:
             future.set_exception(error)
+            del future  # or it and the error's frames would keep each other
 
 
 class Share(Executor):
