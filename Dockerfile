@@ -1,4 +1,4 @@
-FROM python:3.11.14-slim-bookworm AS build
+FROM python:3.14.8-slim-trixie AS build
 WORKDIR /source
 COPY pyproject.toml requirements.txt README.md ./
 COPY service service
@@ -9,7 +9,7 @@ RUN python -m venv /opt/galton \
 # Compiles the kernels. A processor of another kind compiles them again at its first start.
 RUN NUMBA_CACHE_DIR=/var/cache/galton /opt/galton/bin/galton openapi /source/openapi.json
 
-FROM python:3.11.14-slim-bookworm
+FROM python:3.14.8-slim-trixie
 COPY --from=build /opt/galton /opt/galton
 COPY --from=build --chown=10001:0 --chmod=775 /var/cache/galton /var/cache/galton
 ENV PATH=/opt/galton/bin:$PATH NUMBA_CACHE_DIR=/var/cache/galton

@@ -1,8 +1,8 @@
-PYTHON ?= python3
+PYTHON ?= $(firstword $(shell command -v python$$(cat .python-version)) python3)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.txt
 
-.PHONY: setup run test test-release lint openapi bench pins
+.PHONY: setup run test test-release lint openapi bench fuzz pins
 
 setup: .venv/.dev
 
@@ -28,9 +28,12 @@ openapi: .venv/.service
 bench: .venv/.bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
+fuzz: .venv/.fuzz
+	for reader in expression formula model file; do $(BIN)/python -m tests.fuzz.readers $$reader -max_total_time=600 || exit 1; done
+
 # Needs uv. requirements.txt pins every extra, and each install takes from it what it needs.
 pins:
-	uv pip compile --universal --python-version 3.11 --all-extras --no-header --no-annotate pyproject.toml -o requirements.txt
+	uv pip compile --universal --upgrade --python-version $$(cat .python-version) --all-extras --no-header --no-annotate pyproject.toml -o requirements.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -39,6 +42,6 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/.dev .venv/.bench: .venv/.%: pyproject.toml requirements.txt | $(BIN)/python
+.venv/.dev .venv/.bench .venv/.fuzz: .venv/.%: pyproject.toml requirements.txt | $(BIN)/python
 	$(INSTALL) --editable '.[dev,$*]'
 	@touch $@ .venv/.service

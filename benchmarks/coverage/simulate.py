@@ -88,7 +88,7 @@ def intervals(trials):
             model, cells = simulator(inputs, output, method), []
             for n in (2**10, 2**14):
                 runs = (simulate(model, Goal(n, seed), P).outputs["out"] for seed in range(trials))
-                hits = [list(map(covers, [run.mean, run.sd, *run.quantiles], truths)) for run in runs]
+                hits = [list(map(covers, [run.mean, run.sd, *run.quantiles], truths, strict=True)) for run in runs]
                 cells += map(percent, np.transpose(hits))
             yield name, f"`{method}`", *cells
 
@@ -113,8 +113,13 @@ def indices(trials):
     for name, (model, first, total) in problems.items():
         for n in (2**10, 2**14):
             runs = [sensitivity(model, Goal(n, seed)).outputs["out"] for seed in range(trials)]
-            firsts = [list(map(covers, run.first_order.values(), first)) for run in runs]
-            yield name, n, percent(firsts), percent([list(map(covers, run.total.values(), total)) for run in runs])
+            firsts = [list(map(covers, run.first_order.values(), first, strict=True)) for run in runs]
+            yield (
+                name,
+                n,
+                percent(firsts),
+                percent([list(map(covers, run.total.values(), total, strict=True)) for run in runs]),
+            )
 
 
 def tails(trials):

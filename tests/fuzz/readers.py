@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing: `python -m tests.fuzz.readers expression|formula|model|file [libFuzzer options]`.
 
-Needs atheris. Any outcome but a result or a Refusal is a find.
+Any outcome but a result or a Refusal is a find.
 """
 
 import json
@@ -22,6 +22,7 @@ from galton.engine.errors import Refusal
 from galton.engine.job import Job
 from tests.support import ROOT, dist
 
+_MEMORY = "-rss_limit_mb=8000"  # the instrumented process grows; the same inputs without it do not
 OPERATION_AT = {operation.path: operation for operation in OPERATIONS}
 ROWS = {
     "x": np.linspace(0.5, 6, 12).tolist(),
@@ -140,6 +141,7 @@ if __name__ == "__main__":
     words = corpus.with_suffix(".words")
     words.write_text("".join(f'"{word}"\n' for word in WORDS.split()))
     atheris.Setup(
-        [sys.argv[0], str(corpus), f"-dict={words}", "-max_len=200", "-timeout=20", *options], globals()[target]
+        [sys.argv[0], str(corpus), f"-dict={words}", "-max_len=200", "-timeout=20", _MEMORY, *options],
+        globals()[target],
     )
     atheris.Fuzz()

@@ -35,10 +35,11 @@ def run(tmp_path):
 def test_typescript(api, run):
     if not shutil.which("npm"):
         pytest.skip("npm is not installed")
+    # The generator brings an older TypeScript of its own, so it is kept out of the client's packages.
+    run("npx", "--yes", "openapi-typescript@7.13.0", DOCUMENT, "--default-non-nullable=false", "--output", "galton.ts")
     run("npm", "install", "--no-audit", "--no-fund")
-    run("npx", "openapi-typescript", DOCUMENT, "--default-non-nullable=false", "--output", "galton.ts")
-    run("npx", "tsc", "--strict", "--module", "nodenext", "--target", "es2022", "call.ts")
-    assert json.loads(run("node", "call.js", api.http.base_url)) == EXPECTED
+    run("npx", "tsc", "--strict", "--module", "nodenext", "--types", "node", "--noEmit", "call.ts")
+    assert json.loads(run("node", "call.ts", api.http.base_url)) == EXPECTED
 
 
 def test_python(api, run, tmp_path):

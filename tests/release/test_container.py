@@ -25,8 +25,6 @@ def steps(instruction):
 def image():
     if os.geteuid() != 0:
         pytest.skip("serving as another user takes root")
-    # The interpreter must be one that another user can read, which one in root's home is not.
-    python = shutil.which("python3", path=os.defpath) or sys.executable
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         root.chmod(0o755)
@@ -35,7 +33,7 @@ def image():
             shutil.copy(ROOT / name, root / "source")
         shutil.copytree(ROOT / "service", root / "source/service", ignore=shutil.ignore_patterns("__pycache__"))
         for step in steps("RUN"):
-            command = re.sub(r"/(opt|var|source)/", rf"{root}/\1/", step).replace("python -m", f"{python} -m")
+            command = re.sub(r"/(opt|var|source)/", rf"{root}/\1/", step).replace("python -m", f"{sys.executable} -m")
             subprocess.run(command, shell=True, check=True, cwd=root / "source", stdout=subprocess.DEVNULL)
         shutil.rmtree(root / "source")
         subprocess.run(["chown", "-R", f"{USER}:0", root / "var/cache/galton"], check=True)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from starlette.types import Receive, Scope, Send
 
@@ -26,7 +26,6 @@ from galton.api.serving.observing import note_fault
 from galton.engine.errors import Cancelled, Outgrown, Refusal
 from galton.engine.job import Job
 
-T = TypeVar("T")
 Computed = tuple[list[Piece], list[Header]]
 
 _LONGEST_INLINE_SECONDS = 0.005
@@ -161,7 +160,7 @@ class Exchange:
             raise Refusal(f"The body is larger than the limit of {limit:,} bytes.", "too_large")
         self.claim.grow(more, "its body")
 
-    async def _in_thread(self, work: Callable[[], T]) -> T:
+    async def _in_thread[T](self, work: Callable[[], T]) -> T:
         """Meanwhile this watches the client and the clock, so that no long call in `work` can delay the reply."""
         started = time.monotonic()
         self.working = self.capacity.requests.submit(self.job.perform, work)

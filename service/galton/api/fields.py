@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo, WithJsonSchema
-from typing_extensions import TypeAliasType
 
 from galton.api.bodies.dates import DateOrder
 from galton.api.bodies.json_tables import sample_from_json, table_from_json
@@ -43,12 +42,8 @@ def _columns_or_array_of(item: dict[str, Any]) -> WithJsonSchema:
 
 
 _VALUE_OR_ROW = {"anyOf": [{"type": "number"}, {"type": "null"}, _ROW]}
-TableForms = TypeAliasType(
-    "TableForms", Annotated[Table, _table_validator(table_from_json), _columns_or_array_of(_ROW)]
-)
-SampleForms = TypeAliasType(
-    "SampleForms", Annotated[Table, _table_validator(sample_from_json), _columns_or_array_of(_VALUE_OR_ROW)]
-)
+type TableForms = Annotated[Table, _table_validator(table_from_json), _columns_or_array_of(_ROW)]
+type SampleForms = Annotated[Table, _table_validator(sample_from_json), _columns_or_array_of(_VALUE_OR_ROW)]
 Data = Annotated[TableForms, Field(description="An object of columns, or an array of rows. `null` is missing.")]
 Sample = Annotated[SampleForms, Field(description="An array of numbers, which is column `x`, or a table.")]
 Probability = Annotated[float, Field(gt=0, lt=1)]

@@ -1,7 +1,7 @@
 """The route wrapper: a compute route is a request model, an example and a function to a result."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 from fastapi import APIRouter
 from fastapi.routing import APIRoute
@@ -10,8 +10,6 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from galton.api.exchange import Exchange
 from galton.api.operation import Operation
 from galton.api.serving.capacity import Capacity
-
-E = TypeVar("E", bound=Callable[..., Any])
 
 
 class ComputeRoute(APIRoute):
@@ -37,7 +35,9 @@ class ComputeFirst:
             await self.app(scope, receive, send)
 
 
-def compute(router: APIRouter, path: str, example: dict[str, Any] | Callable[[], dict[str, Any]]) -> Callable[[E], E]:
+def compute[E: Callable[..., Any]](
+    router: APIRouter, path: str, example: dict[str, Any] | Callable[[], dict[str, Any]]
+) -> Callable[[E], E]:
     """Serve a function of one `Request`. Its name is the operation id, and its docstring the description.
 
     The example is shown in OpenAPI, tested, and run at start-up so that no first request is slow: keep it small.

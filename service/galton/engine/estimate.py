@@ -27,7 +27,7 @@ class Estimate(Described):
     conf_high: Number = math.nan
     """The upper end of its confidence interval."""
 
-    def times(self, factor: float) -> "Estimate":
+    def times(self, factor: float) -> Estimate:
         """The same in other units. `factor` is not negative."""
         return Estimate(*(factor * part for part in (self.estimate, self.std_error, self.conf_low, self.conf_high)))
 

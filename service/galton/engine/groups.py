@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic
+from typing import Any
 
 import numpy as np
 
 from galton.engine.errors import ErrorCode, Refusal, quoted
 from galton.engine.job import current_job, report
 from galton.engine.limits import LIMITS, require_at_most
-from galton.engine.results import Columns, Described, R, Result, warn, with_warnings
+from galton.engine.results import Columns, Described, Result, warn, with_warnings
 from galton.engine.shapes import Unsent
 from galton.engine.table import Table
 
@@ -29,7 +29,7 @@ class Failure(Described):
 
 
 @dataclass(frozen=True)
-class Group(Described, Generic[R]):
+class Group[R: Result](Described):
     level: str
     """The group's value in the `by` column."""
     result: R | None
@@ -39,7 +39,7 @@ class Group(Described, Generic[R]):
 
 
 @dataclass(frozen=True)
-class Groups(Result, Generic[R]):
+class Groups[R: Result](Result):
     groups: list[Group[R]]
     """One entry for each level, in sorted order."""
     by: Unsent[str]
@@ -55,7 +55,7 @@ class Groups(Result, Generic[R]):
         return stacked
 
 
-def attempt(compute: Callable[[], R]) -> R | Refusal:
+def attempt[R: Result](compute: Callable[[], R]) -> R | Refusal:
     """One of several results that may fail on their own."""
     job = current_job()
     job.check()
@@ -70,7 +70,7 @@ def attempt(compute: Callable[[], R]) -> R | Refusal:
         job.watcher = watcher
 
 
-def for_each_group(table: Table, by: str, compute: Callable[[Table], R]) -> Groups[R]:
+def for_each_group[R: Result](table: Table, by: str, compute: Callable[[Table], R]) -> Groups[R]:
     name = table.resolve(by)
     column = table.column(name).as_category()
     require_at_most(len(column.levels), LIMITS.groups, f"groups of {quoted(name)}", "#/by")

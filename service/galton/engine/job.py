@@ -13,15 +13,12 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import ModuleType
-from typing import TypeVar
 
 import numpy as np
 
 from galton.engine.errors import Cancelled, Outgrown, Refusal
 from galton.engine.estimate import Estimate
 from galton.engine.results import Described
-
-T = TypeVar("T")
 
 _MOST_BYTES_INLINE = 2**23
 
@@ -76,7 +73,7 @@ class Job:
                 "time_limit",
             )
 
-    def perform(self, work: Callable[..., T], *arguments: object) -> T:
+    def perform[T](self, work: Callable[..., T], *arguments: object) -> T:
         """Do `work` in this thread as part of this job."""
         token = _current.set(self)
         try:

@@ -14,7 +14,6 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-F = TypeVar("F", bound=Callable[..., Any])
 S = TypeVar("S", bound=np.generic)
 
 
@@ -51,7 +50,7 @@ def _helper_files(function: Callable[..., Any]) -> set[str]:
     return {file for one in imported for file in (inspect.getfile(one), *_helper_files(one))}
 
 
-def _compiled(function: F, **options: object) -> F:
+def _compiled[F: Callable[..., Any]](function: F, **options: object) -> F:
     # Numba's cache watches the kernel's own file alone, and finds a kernel by its name.
     for file in sorted(_helper_files(function)):
         function.__qualname__ += f"_{zlib.crc32(Path(file).read_bytes()):x}"
@@ -59,21 +58,21 @@ def _compiled(function: F, **options: object) -> F:
     return cast(F, numba.njit([signature], nogil=True, cache=True, error_model="numpy", **options)(function))
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Arithmetic exactly as written."""
     return _compiled(function)
 
 
-def vector_kernel(function: F) -> F:
+def vector_kernel[F: Callable[..., Any]](function: F) -> F:
     """Sums may be regrouped and multiply-adds fused, so that they vectorize. NaN keeps its meaning."""
     return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
 
 
-def bare_kernel(function: F) -> F:
+def bare_kernel[F: Callable[..., Any]](function: F) -> F:
     """A kernel that allocates nothing, so that slicing arrays and passing them to helpers counts no references."""
     return _compiled(function, _nrt=False)
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """A function for kernels to call. It is compiled as a part of them."""
     return cast(F, numba.njit(nogil=True, error_model="numpy", forceinline=True)(function))

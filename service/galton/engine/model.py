@@ -20,7 +20,7 @@ class Model(Record):
     `ValueError`. The stored form is a promise to users, held by the files in `tests/stored_models`.
     """
 
-    kinds: ClassVar[dict[str, type["Model"]]] = {}
+    kinds: ClassVar[dict[str, type[Model]]] = {}
 
     format: Literal[1] = 1
     kind: str

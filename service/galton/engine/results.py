@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
@@ -60,9 +60,6 @@ class Result(Described):
         raise NotImplementedError
 
 
-R = TypeVar("R", bound=Result)
-T = TypeVar("T")
-
 _notices: ContextVar[list[Notice]] = ContextVar("notices")
 
 
@@ -73,7 +70,7 @@ def warn(code: WarningCode, message: str, pointer: str | None = None, nulls: Col
         notices.append(notice)
 
 
-def with_warnings(compute: Callable[[], R]) -> R:
+def with_warnings[R: Result](compute: Callable[[], R]) -> R:
     """The result of `compute`, holding the warnings that it raised. Those of a refused attempt are lost."""
     notices: list[Notice] = []
     token = _notices.set(notices)
@@ -86,7 +83,7 @@ def with_warnings(compute: Callable[[], R]) -> R:
 
 
 @dataclass(frozen=True)
-class Records(Sequence[T]):
+class Records[T](Sequence[T]):
     """Very many flat dataclasses, held as columns so that they are quick to make and to write."""
 
     kind: type[T]

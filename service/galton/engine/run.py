@@ -10,19 +10,15 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import TypeVar
 
 from galton.engine.job import Job, Workers, current_job
-
-C = TypeVar("C")
-T = TypeVar("T")
 
 _POLL_SECONDS = 0.05
 _IN_FLIGHT_PER_WORKER = 2
 _CHUNKS_PER_CLUSTER_TASK = 64
 
 
-def run(work: Callable[[C], T], chunks: Sequence[C], *, portable: bool = False, bulk: int = 1) -> Generator[T]:
+def run[C, T](work: Callable[[C], T], chunks: Sequence[C], *, portable: bool = False, bulk: int = 1) -> Generator[T]:
     """Yield `work(chunk)` for each chunk, in order. Leaving the loop early drops the rest.
 
     A chunk should take about 1 to 50 ms. `portable` work can be pickled, shares no memory with its caller
@@ -60,11 +56,11 @@ class _ChunkJob(Job):
         self._whole.check()
 
 
-def _run_batch(work: Callable[[C], T], chunks: Sequence[C]) -> list[T]:
+def _run_batch[C, T](work: Callable[[C], T], chunks: Sequence[C]) -> list[T]:
     return Job().perform(lambda: [work(chunk) for chunk in chunks])
 
 
-def _in_order(job: Job, workers: Workers, work: Callable[[C], T], chunks: Iterator[C]) -> Iterator[T]:
+def _in_order[C, T](job: Job, workers: Workers, work: Callable[[C], T], chunks: Iterator[C]) -> Iterator[T]:
     submitted = (workers.executor.submit(work, chunk) for chunk in chunks)
     in_flight = deque(islice(submitted, _IN_FLIGHT_PER_WORKER * workers.count))
     try:
@@ -78,7 +74,7 @@ def _in_order(job: Job, workers: Workers, work: Callable[[C], T], chunks: Iterat
             future.cancel()
 
 
-def _wait_for(future: Future[T], job: Job) -> T:
+def _wait_for[T](future: Future[T], job: Job) -> T:
     while True:
         job.check()
         with suppress(TimeoutError):

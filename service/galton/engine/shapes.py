@@ -75,7 +75,7 @@ Unsent = Annotated[T, UNSENT, SkipJsonSchema()]
 """A field of a result that its pictures need and its JSON leaves out."""
 
 
-def refusing(read: Callable[[Any], T]) -> Callable[[Any], T]:
+def refusing[T](read: Callable[[Any], T]) -> Callable[[Any], T]:
     """`read` as a field's validator, so that its refusals are placed under that field."""
 
     def validate(given: Any) -> T:

@@ -26,7 +26,7 @@ class Column:
     flaw: Refusal | None = None
     """Why the column could not be read. It only stands in the way of a job that uses the column."""
 
-    def as_category(self) -> "Column":
+    def as_category(self) -> Column:
         """The column as a category that has only the levels which occur."""
         if self.kind == "category" and self._has_every_level():
             return self
@@ -44,9 +44,11 @@ class Column:
 
     def _has_every_level(self) -> bool:
         """Whether its first rows show that. They nearly always do."""
-        return len(self.levels) <= _FIRST_ROWS and set(self.values[:_FIRST_ROWS].tolist()) >= set(range(len(self.levels)))
+        return len(self.levels) <= _FIRST_ROWS and set(self.values[:_FIRST_ROWS].tolist()) >= set(
+            range(len(self.levels))
+        )
 
-    def take(self, rows: Ints | slice) -> "Column":
+    def take(self, rows: Ints | slice) -> Column:
         return Column(self.values[rows], self.kind, self.levels, self.flaw)
 
     def label(self, value: float) -> str:
@@ -121,7 +123,7 @@ class Table:
             lacking |= np.isnan(self.column(name).values)
         return lacking
 
-    def complete(self, names: Iterable[str]) -> "Table":
+    def complete(self, names: Iterable[str]) -> Table:
         """These columns alone, without the rows that lack a value in any of them."""
         used = {name: self.column(name) for name in sorted(set(map(self.resolve, names)))}
         table = Table(used, self.n, self.source_rows, self.field)
@@ -134,11 +136,11 @@ class Table:
             raise Refusal(f"No row has a value for {listed(gaps or used)}.", pointer=pointer_to(self.field))
         return table
 
-    def take(self, rows: Ints) -> "Table":
+    def take(self, rows: Ints) -> Table:
         columns = {name: one.take(rows) for name, one in self.columns.items()}
         return Table(columns, rows.size, rows if self.source_rows is None else self.source_rows[rows], self.field)
 
-    def part(self, rows: slice) -> "Table":
+    def part(self, rows: slice) -> Table:
         """Consecutive rows, without a copy, for work that names no row."""
         columns = {name: one.take(rows) for name, one in self.columns.items()}
         return Table(columns, len(range(self.n)[rows]), field=self.field)

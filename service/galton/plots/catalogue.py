@@ -1,16 +1,15 @@
 """Which pictures each result has, and a picture's panels as one specification."""
 
+from annotationlib import Format, get_annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from galton.engine.errors import Refusal, quoted, suggestion
 from galton.engine.groups import Groups
 from galton.engine.job import checkpoint
 from galton.engine.results import Result
 from galton.plots.charts import GREY, Panel, Room, Spec, heading, label
-
-T = TypeVar("T")
 
 HISTOGRAM_SCALES = ("density", "counts", "proportions")
 MOST_PANELS = 12
@@ -42,7 +41,7 @@ class Choices:
     output: str | None = None
     confidence: float = 0.95
 
-    def outputs(self, every: Mapping[str, T]) -> list[tuple[str, T]]:
+    def outputs[T](self, every: Mapping[str, T]) -> list[tuple[str, T]]:
         if self.output is None:
             return list(every.items())[:MOST_PANELS]
         if self.output not in every:
@@ -51,16 +50,15 @@ class Choices:
 
 
 Picture = Callable[[Any, Choices], Panel | Sequence[Panel]]
-P = TypeVar("P", bound=Picture)
 
 _PICTURES: list[tuple[str, Any, Picture]] = []
 
 
-def picture(name: str) -> Callable[[P], P]:
+def picture[P: Picture](name: str) -> Callable[[P], P]:
     """Offer a picture for the type of the function's first parameter. A type's first picture is its default."""
 
     def register(draw: P) -> P:
-        _PICTURES.append((name, next(iter(draw.__annotations__.values())), draw))
+        _PICTURES.append((name, next(iter(get_annotations(draw, format=Format.FORWARDREF).values())), draw))
         return draw
 
     return register

@@ -29,7 +29,7 @@ class Sweep:
     held: Mapping[str, float | str] = field(default_factory=dict)
 
     @classmethod
-    def over(cls, predictor: Predictor, *values: Floats) -> "Sweep":
+    def over(cls, predictor: Predictor, *values: Floats) -> Sweep:
         """The fitted range, and further if `values` reach further. The first of them choose the scale."""
         every = np.concatenate([predictor.ends, *values])
         low, high = every[np.isfinite(every)].min(initial=np.inf), every[np.isfinite(every)].max(initial=-np.inf)

@@ -39,7 +39,7 @@ def wins(result: MontyHall, choices: Choices) -> Ranking:
 
 
 @picture("board")
-def board(result: Monopoly, choices: Choices) -> "_Board":
+def board(result: Monopoly, choices: Choices) -> _Board:
     return _Board(result)
 
 

@@ -20,7 +20,7 @@ _BOX_WIDTH, _BOX_HEIGHT, _COLUMN, _ROW = 104, 40, 112, 84
 
 
 @picture("tree")
-def tree(result: TreeFit, choices: Choices) -> "_Diagram":
+def tree(result: TreeFit, choices: Choices) -> _Diagram:
     return _Diagram(result)
 
 

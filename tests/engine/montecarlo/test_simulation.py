@@ -42,7 +42,7 @@ def test_threads_and_clusters_give_the_same_bytes(method, monkeypatch):
 
 
 def test_watching_the_progress_changes_nothing():
-    model, goal, events = simulator({"x": NORMAL}, "exp(2*x)"), Goal(10**6, 1), []
+    model, goal, events = simulator({"x": NORMAL}, "exp(1.5*x)"), Goal(10**6, 1), []
     jobs = Job(), Job(watcher=lambda progress: events.append(progress()))
     plain, watched = (encode(job.perform(simulate, model, goal, [0.9999])) for job in jobs)
     assert plain == watched

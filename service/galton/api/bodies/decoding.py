@@ -1,6 +1,6 @@
 """A received Body as a validated request."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from pydantic import BaseModel, ValidationError
@@ -13,14 +13,11 @@ from galton.engine.errors import Refusal, within
 from galton.engine.job import on_first_use
 from galton.engine.table import Table
 
-Q = TypeVar("Q", bound=Request)
-M = TypeVar("M", bound=BaseModel)
-
 _TABLE_FIELDS = ("data", "predict")
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
-def decode(body: Body, request_type: type[Q]) -> Q:
+def decode[Q: Request](body: Body, request_type: type[Q]) -> Q:
     fields = _fields_of(body.request)
     if body.file is not None and isinstance(fields, dict):
         if fields.get("data") is not None:
@@ -46,7 +43,7 @@ def _read_upload(file: memoryview, fields: dict[str, Any]) -> Table:
         return on_first_use("galton.api.bodies.files").read_file(file, options, mentioned=" ".join(texts))
 
 
-def _validated(model: type[M], fields: object) -> M:
+def _validated[M: BaseModel](model: type[M], fields: object) -> M:
     try:
         return model.model_validate(fields)
     except ValidationError as error:

@@ -25,7 +25,7 @@ class Body:
         return len(self.request) + len(self.file or b"")
 
 
-def reader_for(content_type: str, expected_size: int, takes_file: bool) -> "_Buffer | _Form":
+def reader_for(content_type: str, expected_size: int, takes_file: bool) -> _Buffer | _Form:
     """Something to `write` the body's chunks to, and then to ask for its `body`."""
     media_type = content_type.partition(";")[0].strip().lower()
     if media_type == "application/json":

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import Field
-from typing_extensions import TypeAliasType
 
 from galton.api.bodies.json_tables import table_from_json
 from galton.api.fields import Confidence, Request
@@ -22,7 +21,7 @@ from galton.engine.table import Table
 
 router = APIRouter(prefix="/regression", tags=["regression"])
 
-Reading = TypeAliasType("Reading", float | Annotated[list[float], Field(min_length=1)])
+type Reading = float | Annotated[list[float], Field(min_length=1)]
 
 
 class InvertRequest(Request):

@@ -4,7 +4,6 @@ import math
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
-from typing_extensions import TypeAliasType
 
 from galton.api.fields import Confidence, Data, GroupedRequest, whole
 from galton.engine.errors import Refusal
@@ -17,8 +16,8 @@ from galton.engine.regression.noise import FITTED, ErrorSpec
 QUICK_COLUMNS = 12
 _QUICK_FORMULA = 200
 
-Level = TypeAliasType("Level", str | bool | float)
-Sigma = TypeAliasType("Sigma", Annotated[float, Field(gt=0)] | str)
+type Level = str | bool | float
+type Sigma = Annotated[float, Field(gt=0)] | str
 FormulaText = Annotated[str, Field(description="`response ~ terms`, such as `log(y) ~ x + x^2 + group`.")]
 Baselines = Annotated[
     dict[str, Level] | None,

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import APIRouter
 from pydantic import Field
-from typing_extensions import TypeAliasType
 
 from galton.api.fields import Seed, whole
 from galton.api.regression.requests import FitRequest
@@ -17,7 +16,7 @@ from galton.engine.regression.trees.tree import TreeFit, fit_tree
 
 router = APIRouter(prefix="/regression", tags=["regression"])
 
-MaxFeatures = TypeAliasType("MaxFeatures", Annotated[int, *whole(1)] | FeatureRule)
+type MaxFeatures = Annotated[int, *whole(1)] | FeatureRule
 
 EXAMPLE = {
     "data": {

@@ -44,7 +44,7 @@ def encode(value: object) -> list[Piece]:
 def _dumps(plain: object) -> bytes:
     if isinstance(plain, Records):  # Structs are made and written several times faster than dicts
         columns = [column.tolist() for column in plain.columns.values()]
-        return msgspec.json.encode(list(map(_struct(tuple(plain.columns)), *columns)))
+        return msgspec.json.encode(list(map(_struct(tuple(plain.columns)), *columns, strict=True)))
     return orjson.dumps(plain, option=orjson.OPT_SERIALIZE_NUMPY)
 
 

@@ -31,7 +31,7 @@ class Renderer:
             checkpoint()
         try:
             return self._ask(product, specification)
-        except (EOFError, OSError):
+        except EOFError, OSError:
             self.stop()
             raise Refusal("The picture's renderer stopped. Try again, or ask for `format=vega`.", "busy") from None
         except BaseException:

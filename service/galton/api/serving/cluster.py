@@ -5,12 +5,10 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from galton.engine.errors import Refusal
 from galton.engine.job import Workers
-
-T = TypeVar("T")
 
 _CONNECT_SECONDS = 2
 
@@ -37,7 +35,7 @@ class Cluster:
                 self.close()
                 self._client = self._connect()
             threads = sum(self._client.nthreads(callback_timeout=_CONNECT_SECONDS).values())
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             raise _unavailable("cannot be reached") from None
         finally:
             self._lock.release()
@@ -56,7 +54,7 @@ class _Tasks(Executor):
     def __init__(self, client: Any) -> None:
         self._client = client
 
-    def submit(self, work: Callable[..., T], /, *arguments: Any, **options: Any) -> Future[T]:
+    def submit[T](self, work: Callable[..., T], /, *arguments: Any, **options: Any) -> Future[T]:
         try:
             return _Task(self._client.submit(work, *arguments, pure=False, **options))
         except Exception:  # Dask reports a closed client with several unrelated types

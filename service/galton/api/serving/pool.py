@@ -6,9 +6,7 @@ from concurrent.futures import Executor, Future
 from functools import partial
 from itertools import count
 from queue import PriorityQueue
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 _LONG_RUN_CHUNKS = 256  # past this, runs take turns
 
@@ -20,7 +18,7 @@ class Pool:
         for number in range(threads):
             threading.Thread(target=self._serve, name=f"chunk-{number}", daemon=True).start()
 
-    def submit(self, rank: int, work: Callable[[], T]) -> Future[T]:
+    def submit[T](self, rank: int, work: Callable[[], T]) -> Future[T]:
         future: Future[T] = Future()
         self._waiting.put((rank, next(self._order), future, work))
         return future
@@ -30,7 +28,7 @@ class Pool:
             _settle(*self._waiting.get()[2:])
 
 
-def _settle(future: Future[T], work: Callable[[], T]) -> None:
+def _settle[T](future: Future[T], work: Callable[[], T]) -> None:
     if future.set_running_or_notify_cancel():
         try:
             future.set_result(work())
@@ -46,6 +44,6 @@ class Share(Executor):
         self._pool = pool
         self._submitted = 0
 
-    def submit(self, work: Callable[..., T], /, *arguments: Any, **options: Any) -> Future[T]:
+    def submit[T](self, work: Callable[..., T], /, *arguments: Any, **options: Any) -> Future[T]:
         self._submitted += 1
         return self._pool.submit(min(self._submitted, _LONG_RUN_CHUNKS), partial(work, *arguments, **options))

@@ -68,10 +68,10 @@ class _Spans:
     width: Floats
     upper: Mask
 
-    def __getitem__(self, which: Ints) -> "_Spans":
+    def __getitem__(self, which: Ints) -> _Spans:
         return _Spans(self.start[which], self.width[which], self.upper[which])
 
-    def cells(self, which: Ints, cell: Ints, count: int) -> "_Spans":
+    def cells(self, which: Ints, cell: Ints, count: int) -> _Spans:
         """From each of the spans `which`, one of its `count` equal cells."""
         width = self.width[which] / count
         return _Spans(self.start[which] + width * cell, width, self.upper[which])

@@ -72,7 +72,7 @@ def _cache_slot(distribution: Distribution, rising: bool) -> list[Sampler]:
     return []
 
 
-def _table(distribution: Distribution, rising: bool) -> "CubicTable | _StepTable | _RoundedTable":
+def _table(distribution: Distribution, rising: bool) -> CubicTable | _StepTable | _RoundedTable:
     if (values := distribution.atoms(_MOST_STEPS)) is not None:
         return _StepTable.of(distribution, values)
     if isinstance(distribution, Mixture) and not rising:

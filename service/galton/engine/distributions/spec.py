@@ -36,7 +36,7 @@ class DistributionSpec(Record):
     """Keep only the values in this range, ends included."""
     values: Floats | None = None
     """The values of an `empirical` distribution."""
-    components: list["DistributionSpec"] | None = None
+    components: list[DistributionSpec] | None = None
     """The parts of a `mixture`."""
     weights: Floats | None = None
     """The relative weights of the values or components. Equal by default."""

@@ -19,14 +19,14 @@ class Tail:
     log: Formula
     inverse: Formula
 
-    def through(self, inward: Formula, outward: Formula, shapes: Formula) -> "Tail":
+    def through(self, inward: Formula, outward: Formula, shapes: Formula) -> Tail:
         return Tail(
             lambda x, *parameters: self.probability(inward(x, *parameters), *shapes(*parameters)),
             lambda x, *parameters: self.log(inward(x, *parameters), *shapes(*parameters)),
             lambda p, *parameters: outward(self.inverse(p, *shapes(*parameters)), *parameters),
         )
 
-    def reflected(self) -> "Tail":
+    def reflected(self) -> Tail:
         return Tail(
             lambda x, *parameters: self.probability(-x, *parameters),
             lambda x, *parameters: self.log(-x, *parameters),
@@ -38,7 +38,7 @@ class Tail:
 class Origin:
     """The simpler variable of which another is a rising function, as in `Tails.through`."""
 
-    tails: "Tails"
+    tails: Tails
     outward: Formula
     shapes: Formula
 
@@ -55,7 +55,7 @@ class Tails:
     def symmetric(cls, lower: Tail) -> Self:
         return cls(lower, lower.reflected())
 
-    def through(self, inward: Formula, outward: Formula, shapes: Formula = lambda *parameters: ()) -> "Tails":
+    def through(self, inward: Formula, outward: Formula, shapes: Formula = lambda *parameters: ()) -> Tails:
         """The tails of a rising function of this variable.
 
         `outward` is that function and `inward` its inverse. `shapes` gives this variable's own parameters.

@@ -35,7 +35,7 @@ class Tape:
         self.steps: list[Step] = []
         self._index_of: dict[Step, int] = {}
 
-    def copy(self) -> "Tape":
+    def copy(self) -> Tape:
         twin = Tape()
         twin.steps, twin._index_of = self.steps.copy(), self._index_of.copy()
         return twin

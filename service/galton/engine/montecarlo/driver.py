@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Generic, Literal, Protocol, Self, TypeVar
+from typing import Annotated, Literal, Protocol, Self
 
 from pydantic import Field, model_validator
 
@@ -55,18 +55,14 @@ class Summary(Protocol):
     def __add__(self, later: Self, /) -> Self: ...
 
 
-S = TypeVar("S", bound=Summary)
-T = TypeVar("T")
-
-
 @dataclass(frozen=True)
-class Outcome(Generic[T]):
+class Outcome[T]:
     summary: T
     n: int
     stopped: Stopped
 
 
-def accumulate(
+def accumulate[S: Summary](
     work: Callable[[range], S],
     goal: Goal,
     means: Callable[[S], Iterable[Estimate]],
@@ -101,12 +97,12 @@ def accumulate(
     return Outcome(total, done, "n")
 
 
-def replay(work: Callable[[range], T], n: int, *, portable: bool = True) -> Iterator[T]:
+def replay[T](work: Callable[[range], T], n: int, *, portable: bool = True) -> Iterator[T]:
     """The work on each chunk of a run of `n` draws, in order."""
     return run(partial(_work_on_chunk, work, n), range(_chunks_before(n)), portable=portable)
 
 
-def _explaining_a_time_out(summaries: Generator[T]) -> Generator[T]:
+def _explaining_a_time_out[T](summaries: Generator[T]) -> Generator[T]:
     try:
         yield from summaries
     except Refusal as refusal:
@@ -119,11 +115,11 @@ def _explaining_a_time_out(summaries: Generator[T]) -> Generator[T]:
         raise Refusal(f"{refusal.detail} {advice}", "time_limit") from None
 
 
-def _first(means: Callable[[S], Iterable[Estimate]], summary: S) -> Estimate | None:
+def _first[S: Summary](means: Callable[[S], Iterable[Estimate]], summary: S) -> Estimate | None:
     return next(iter(means(summary)), None)
 
 
-def _work_on_chunk(work: Callable[[range], T], end: int, number: int) -> T:
+def _work_on_chunk[T](work: Callable[[range], T], end: int, number: int) -> T:
     return work(range(_start_of(number), min(_start_of(number + 1), end)))
 
 

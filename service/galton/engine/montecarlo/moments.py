@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import add
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from galton.engine.estimate import Estimate, critical_value, proportion
 from galton.engine.kernels import In, helper, kernel, vector_kernel
 from galton.engine.montecarlo.sobol import REPLICATES
 from galton.engine.shapes import Floats, Matrix
-
-Sum = TypeVar("Sum", float, Floats)
 
 _ALL_BUT_SIGN = 2**63 - 1
 _SMALLEST_UNIT = 2.0**-1022
@@ -41,15 +39,15 @@ class Moments:
         by_replicate = tuple(_replicate_sums(values, centre, per_unit)) if replicated else ()
         return cls(values.size, low, high, centre, _power_sums(values, centre, per_unit), by_replicate)
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         if not other.finite:
             return other
         n, low, high = self.n + other.n, min(self.low, other.low), max(self.high, other.high)
         centre = min(max(self.centre * (self.n / n) + other.centre * (other.n / n), low), high)
         unit = _unit(low, high)
         own, others = ((one.unit / unit, (one.centre / 2 - centre / 2) / unit * 2) for one in (self, other))
-        sums = map(add, _moved(self.sums, *own), _moved(other.sums, *others))
-        by_replicate = map(add, _moved(self.replicate_sums, *own), _moved(other.replicate_sums, *others))
+        sums = map(add, _moved(self.sums, *own), _moved(other.sums, *others), strict=True)
+        by_replicate = map(add, _moved(self.replicate_sums, *own), _moved(other.replicate_sums, *others), strict=True)
         return Moments(n, low, high, centre, tuple(sums), tuple(by_replicate))
 
     @property
@@ -117,7 +115,7 @@ class Moments:
     def _stratified(self) -> bool:
         return bool(self.replicate_sums) and self.n > REPLICATES
 
-    def _central(self, sums: Sequence[Sum]) -> list[Sum]:
+    def _central[Sum: (float, Floats)](self, sums: Sequence[Sum]) -> list[Sum]:
         return _moved(sums, 1, -self.sums[1] / self.n)
 
     @cached_property
@@ -166,7 +164,7 @@ def _unit(low: float, high: float) -> float:
     return max(high / 2 - low / 2, _SMALLEST_UNIT)
 
 
-def _moved(sums: Sequence[Sum], scale: float, shift: float) -> list[Sum]:
+def _moved[Sum: (float, Floats)](sums: Sequence[Sum], scale: float, shift: float) -> list[Sum]:
     """From the sums of the powers of `x`, those of `scale * x + shift`, by Pascal's triangle."""
     moved = [total * scale**power for power, total in enumerate(sums)]
     for lowest in range(len(moved) - 1):

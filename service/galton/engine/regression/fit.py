@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 
@@ -94,7 +94,6 @@ class Fit(BaseFit):
         return columns_of(self.coefficients, "term")
 
 
-F = TypeVar("F", bound=Fit)
 Fields = dict[str, Any]
 
 
@@ -111,7 +110,7 @@ def base_fields(model: PredictiveModel, table: Table, wanted: Wanted) -> Fields:
     }
 
 
-def report_fit(
+def report_fit[F: Fit](
     kind: type[F],
     model: SmoothModel,
     table: Table,

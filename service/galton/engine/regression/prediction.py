@@ -60,7 +60,7 @@ class Predictions(Result):
     """For a classifier, the likeliest class."""
     probabilities: dict[str, Floats] | None = None
     """For a classifier, the probability of each class."""
-    fitted_model: Unsent["PredictiveModel | None"] = None
+    fitted_model: Unsent["PredictiveModel | None"] = None  # noqa: UP037  # deferred, the union is mangled
     table: Unsent[Table | None] = None
 
     def main_table(self) -> Columns:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from scipy.linalg import blas
@@ -42,12 +42,11 @@ class Solved(Protocol):
         """How large a residual rounding alone may leave: a few epsilons of the largest fitted value."""
 
 
-S = TypeVar("S", bound=Solved)
-Solver = Callable[[Floats | None], S]
+type Solver[S] = Callable[[Floats | None], S]
 
 
 @dataclass(frozen=True)
-class Reweighted(Generic[S]):
+class Reweighted[S: Solved]:
     solution: S
     weights: Floats | None
     """The rows' own weights W, without those of the loss."""
@@ -69,7 +68,7 @@ class Reweighted(Generic[S]):
         return None if math.isnan(self.spread) else unit_root * self.spread
 
 
-def reweight(
+def reweight[S: Solved](
     solve: Solver[S], y: Floats, weighting: Weighting, *, solve_absolute: Solver[S] | None = None, centered: bool = True
 ) -> Reweighted[S]:
     """Fit under `weighting`. `solve(weights)` minimizes sum(weights * r^2), best from where it last ended.
@@ -108,7 +107,7 @@ def _floor(solution: Solved, weights: Weights) -> float:
     return floor if weights.values is None else floor * math.sqrt(weights.values.min())
 
 
-def _settle(solve: Solver[S], y: Floats, weighting: Weighting, solution: S, errors: Errors) -> S:
+def _settle[S: Solved](solve: Solver[S], y: Floats, weighting: Weighting, solution: S, errors: Errors) -> S:
     most = _MOST_ROUNDS_OF_FEW_ROWS if y.size <= _FEW_ROWS else _MOST_ROUNDS
     if settled := _iterate(solve, y, weighting, solution, errors, most):
         return settled
@@ -116,7 +115,9 @@ def _settle(solve: Solver[S], y: Floats, weighting: Weighting, solution: S, erro
     raise Refusal(f"The weights did not settle in {most:,} rounds. {advice}", "not_converged")
 
 
-def _iterate(solve: Solver[S], y: Floats, weighting: Weighting, solution: S, errors: Errors, most: int) -> S | None:
+def _iterate[S: Solved](
+    solve: Solver[S], y: Floats, weighting: Weighting, solution: S, errors: Errors, most: int
+) -> S | None:
     """The fit that reproduces its own weights, if so many rounds reach it."""
     weights = weighting.at(y, provisional=True)
     residuals, stride, last_step, last_change = solution.residuals, 1.0, None, math.inf
@@ -150,7 +151,9 @@ def _next_stride(stride: float, last_step: Floats, step: Floats) -> float:
     return max(stride / shrinkage, _SHORTEST_STRIDE) if shrinkage > 0 else 1.0
 
 
-def _assess(solution: S, y: Floats, spec: ErrorSpec, weights: Weights, errors: Errors, centered: bool) -> Reweighted[S]:
+def _assess[S: Solved](
+    solution: S, y: Floats, spec: ErrorSpec, weights: Weights, errors: Errors, centered: bool
+) -> Reweighted[S]:
     n, rank, known_sd, exact = y.size, solution.rank, weights.known_sd, is_exact(solution)
     residuals = np.zeros(n) if exact else _standardized(solution.residuals, weights)
     fields = squares_fields(y, weighted_norm(residuals), rank, weights.values, centered=centered, unit=known_sd or 1)

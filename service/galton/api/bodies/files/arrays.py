@@ -4,7 +4,6 @@ Arrow's own converters import pandas when it is installed, which takes longer th
 """
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from galton.engine.shapes import Floats, Mask
 
-Cells: TypeAlias = pa.ChunkedArray | pa.Array
+type Cells = pa.ChunkedArray | pa.Array
 
 
 def doubles(cells: Cells) -> Floats:

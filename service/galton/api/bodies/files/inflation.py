@@ -64,7 +64,7 @@ class _FlatTable:
         self.start = self._follow(pointer)
 
     @classmethod
-    def root(cls, data: pa.Buffer) -> "_FlatTable":
+    def root(cls, data: pa.Buffer) -> _FlatTable:
         return cls(data, 0)
 
     def place(self, field: int) -> int:
@@ -73,7 +73,7 @@ class _FlatTable:
         offset = self._read("<H", index + 4 + 2 * field) if 4 + 2 * field < self._read("<H", index) else 0
         return offset and self.start + offset
 
-    def child(self, field: int) -> "_FlatTable":
+    def child(self, field: int) -> _FlatTable:
         return _FlatTable(self.data, self.place(field))
 
     def structs(self, field: int, layout: str) -> list[tuple[int, ...]]:

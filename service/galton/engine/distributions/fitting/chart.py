@@ -69,12 +69,12 @@ class Chart:
         ranges = [parameters[one.index + 1] - parameters[one.index - 1] for one in self.coordinates if one.is_share]
         return sum([*logs, *map(np.log, ranges)])
 
-    def moved(self, positions: Any) -> "Chart":
+    def moved(self, positions: Any) -> Chart:
         """The same chart with its origin at these positions."""
         moved = [replace(one, origin=one.value(positions[row])) for row, one in enumerate(self.coordinates)]
         return Chart(self.held, moved)
 
-    def row(self, row: int) -> "Chart":
+    def row(self, row: int) -> Chart:
         """One of the charts that were made for several starts."""
 
         def pick(value: Any) -> Any:

@@ -202,4 +202,4 @@ def _goodness(known: Uncertainty, law: Member, match: Matching | None, options: 
             law, known.problem.fixed, orders, limits, round(sample.n), options.resamples, options.seed, censored
         )
         p_values = refits.p_values(statistics).tolist()
-    return GoodnessOfFit(**dict(zip(names, map(FitTest, statistics.tolist(), p_values), strict=True)))
+    return GoodnessOfFit(**dict(zip(names, map(FitTest, statistics.tolist(), p_values, strict=True), strict=True)))

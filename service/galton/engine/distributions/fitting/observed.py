@@ -97,7 +97,7 @@ class Observed:
         return (self.values - self.mean[..., None]) / self.sd[..., None]
 
     @cached_property
-    def logs(self) -> "Observed":
+    def logs(self) -> Observed:
         return Observed(np.log(self.values), self.weights)
 
     @cached_property

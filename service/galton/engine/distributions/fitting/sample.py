@@ -25,7 +25,7 @@ class Sample:
     """The lower ends, excluded, of observations that have both."""
     upper_ends: Floats = field(default_factory=lambda: _NONE.values)
     """Their upper ends, included."""
-    _compressed: dict[int, "Sample"] = field(default_factory=dict, init=False, repr=False)
+    _compressed: dict[int, Sample] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
     def n_censored(self) -> float:
@@ -56,7 +56,7 @@ class Sample:
             initial=-math.inf
         )
 
-    def compressed(self, fineness: int) -> "Sample":
+    def compressed(self, fineness: int) -> Sample:
         """The sample with its long parts compressed, or itself if it has none. A ranking does this once."""
         if fineness not in self._compressed:
             parts = {name: compressed(getattr(self, name), fineness) for name in ("exact", "above", "below")}

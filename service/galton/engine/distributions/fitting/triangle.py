@@ -48,7 +48,7 @@ class _Triangles:
     ends: Floats
 
     @classmethod
-    def of(cls, x: Observed, unit: float, ends: Floats) -> "_Triangles":
+    def of(cls, x: Observed, unit: float, ends: Floats) -> _Triangles:
         return cls(x.values / unit, np.ones(x.size) if x.weights is None else x.weights, ends)
 
     def solved(self, modes: Floats, near: Floats | None = None) -> Matrix:

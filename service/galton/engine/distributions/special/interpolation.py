@@ -37,4 +37,4 @@ def interpolated(formula: Formula, p: Matrix, shapes: Sequence[Any], size: int) 
 def _spanned(shape: Floats, nodes: Floats) -> tuple[Floats, Matrix]:
     """The nodes stretched over the range of a shape, and the Chebyshev polynomials at each of its values."""
     low, half = shape.min(), np.ptp(shape) / 2
-    return low + half * (nodes + 1), chebyshev.chebvander((shape - low) / (half or 1) - 1, nodes.size - 1)
+    return low + half * (nodes + 1), np.asarray(chebyshev.chebvander((shape - low) / (half or 1) - 1, nodes.size - 1))

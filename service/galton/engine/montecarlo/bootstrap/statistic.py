@@ -127,7 +127,7 @@ class _Operands:
     """Picked rows without a finite value. A resample that holds one has no summary."""
 
     @classmethod
-    def of(cls, call: Call, known: Mapping[Input, Value], n: int) -> "_Operands":
+    def of(cls, call: Call, known: Mapping[Input, Value], n: int) -> _Operands:
         *columns, condition = call.program(known)
         picked = _as_rows(condition, n) != 0 if np.ndim(condition) or condition == 0 else None
         columns, undefined = [_as_rows(column, n) for column in columns], np.isnan(condition)
@@ -139,7 +139,7 @@ class _Operands:
         return cls(defined, picked, undefined if picked is None else undefined & picked)
 
     @classmethod
-    def checked(cls, call: Call, columns: Mapping[Input, Value], table: Table) -> "_Operands":
+    def checked(cls, call: Call, columns: Mapping[Input, Value], table: Table) -> _Operands:
         operands = cls.of(call, columns, table.n)
         if operands.undefined is not None and operands.undefined.any():
             row = table.row_name(int(operands.undefined.argmax()))

@@ -32,7 +32,7 @@ class Darts:
     bottom: float = 0
     top: float = 0
 
-    def around_points_of(self, mixture: Mixture, seed: int) -> "Darts":
+    def around_points_of(self, mixture: Mixture, seed: int) -> Darts:
         points = next(mixture.blocks(seed + 1, range(max(_PILOT_DRAWS, mixture.least_draws))))
         values = mixture.integrand.finite(points[:, mixture.integrand.contains(points)])
         return self._around(values.min(), values.max())
@@ -55,7 +55,7 @@ class Darts:
             heights = self.bottom + (self.top - self.bottom) * stream.uniforms(points.shape[1])
             yield points, heights, self.uniform.integrand.finite(points)
 
-    def _around(self, least: float, greatest: float) -> "Darts":
+    def _around(self, least: float, greatest: float) -> Darts:
         bottom = _HEADROOM * least if least < self.bottom else self.bottom
         return replace(self, bottom=bottom, top=_HEADROOM * greatest if greatest > self.top else self.top)
 

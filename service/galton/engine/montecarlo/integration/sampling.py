@@ -34,7 +34,7 @@ class Weights:
     largest: Floats
     """The largest absolute weights, ascending."""
 
-    def __add__(self, later: "Weights") -> "Weights":
+    def __add__(self, later: Weights) -> Weights:
         largest = np.sort(np.append(self.largest, later.largest))[-_TAIL_DRAWS:]
         return Weights(self.moments + later.moments, self.total_size + later.total_size, largest)
 

@@ -46,7 +46,7 @@ class Targets:
         """For independent draws."""
         return cls(p, n, np.sqrt(n * p * (1 - p)), critical_value(confidence))
 
-    def replicated(self, below: Floats, confidence: float) -> "Targets":
+    def replicated(self, below: Floats, confidence: float) -> Targets:
         """From each replicate's draws below each quantile, and at most it (Woodruff, 1952)."""
         if self.n <= REPLICATES:
             return self

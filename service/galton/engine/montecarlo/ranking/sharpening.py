@@ -66,12 +66,12 @@ def _look_again(
     piles = [[Pile(most_loose) for _ in indices] for indices in coarse]
     counts = [np.zeros((), np.int64)] * len(bins)
     for found, more_counts in replay(partial(_search, drawer, watches), n):
-        counts = list(map(np.add, counts, more_counts))
+        counts = list(map(np.add, counts, more_counts, strict=True))
         for values, watch, own_piles in zip(found, watches, piles, strict=True):
             cuts = values.searchsorted(watch.windows.edges[1:-1]).reshape(-1, 2).tolist() if watch.windows else []
             for pile, (start, stop) in zip(own_piles, cuts, strict=True):
                 pile.add(values[start:stop].copy())
-    return list(map(_spliced, bins, coarse, piles)), counts
+    return list(map(_spliced, bins, coarse, piles, strict=True)), counts
 
 
 def _search(drawer: Drawer, watches: Sequence[_Watch], draws: range) -> tuple[list[Floats], list[Ints]]:

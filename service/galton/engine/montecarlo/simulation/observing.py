@@ -39,10 +39,10 @@ class _Seen:
     counts: Sequence[Counts] = ()
     tallies: Sequence[Tally] = ()
 
-    def __add__(self, later: "_Seen") -> "_Seen":
+    def __add__(self, later: _Seen) -> _Seen:
         for tally, counts in zip(self.tallies, later.counts, strict=True):
             tally.add(counts)
-        return _Seen(list(map(add, self.moments, later.moments)), tallies=self.tallies)
+        return _Seen(list(map(add, self.moments, later.moments, strict=True)), tallies=self.tallies)
 
 
 def observe(simulator: Simulator, goal: Goal, p: Floats, keep_all: bool = False) -> tuple[list[Observed], Stopped]:
@@ -86,7 +86,7 @@ def _see(simulator: Simulator, goal: Goal, kept: Matrix | None, grids: Sequence[
         moments = [Moments.of(values, simulator.replicated) for values in outputs]
         if not all(one.finite for one in moments[: len(simulator.outputs)]):
             simulator.refuse_undefined(goal.seed, goal.n, draws)
-        totals = list(map(add, totals, moments)) if totals else moments
+        totals = list(map(add, totals, moments, strict=True)) if totals else moments
         for own, grid, values in zip(counts, grids, outputs, strict=False):
             own.add(grid, values)
         if kept is not None:

@@ -84,8 +84,8 @@ class _Sums:
     swaps: Floats
     """By output, input, kind and replicate. The kinds are the change, its product with B, and its square."""
 
-    def __add__(self, later: "_Sums") -> "_Sums":
-        return _Sums(list(map(add, self.moments, later.moments)), self.swaps + later.swaps)
+    def __add__(self, later: _Sums) -> _Sums:
+        return _Sums(list(map(add, self.moments, later.moments, strict=True)), self.swaps + later.swaps)
 
 
 def sensitivity(simulator: Simulator, goal: Goal) -> Sensitivity:
@@ -151,7 +151,7 @@ def _nudged(values: Floats) -> Floats:
 def _sum_chunk(simulator: Simulator, seed: int, origins: Sequence[_Origin], draws: range) -> _Sums:
     size = block_size(2 * len(simulator.variable_of) + len(simulator.program))
     blocks = (simulator.blocks(seed, draws.stop, draws, every_input=True, size=size, copy=copy) for copy in (0, 1))
-    return reduce(add, map(partial(_sum_block, simulator, origins), *blocks))
+    return reduce(add, map(partial(_sum_block, simulator, origins), *blocks, strict=True))
 
 
 def _sum_block(simulator: Simulator, origins: Sequence[_Origin], a: Block, b: Block) -> _Sums:

@@ -3,7 +3,6 @@
 from typing import Annotated, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
-from typing_extensions import TypeAliasType
 
 from galton.engine.distributions.spec import DistributionSpec
 from galton.engine.model import StoredModel
@@ -48,17 +47,14 @@ def _kind_of(given: object) -> str | None:
     return next((kind for key, kind in kinds.items() if key in keys), "a distribution")
 
 
-Input = TypeAliasType(
-    "Input",
-    Annotated[
-        Annotated[float, Tag("a number")]
-        | Annotated[DistributionSpec, Tag("a distribution")]
-        | Annotated[CountInput, Tag("a count")]
-        | Annotated[GridInput, Tag("a grid")]
-        | Annotated[ModelInput, Tag("a model")],
-        Discriminator(_kind_of, custom_error_type="input_kind", custom_error_message=_NO_KIND),
-    ],
-)
+type Input = Annotated[
+    Annotated[float, Tag("a number")]
+    | Annotated[DistributionSpec, Tag("a distribution")]
+    | Annotated[CountInput, Tag("a count")]
+    | Annotated[GridInput, Tag("a grid")]
+    | Annotated[ModelInput, Tag("a model")],
+    Discriminator(_kind_of, custom_error_type="input_kind", custom_error_message=_NO_KIND),
+]
 
 
 class Correlation(Record):

@@ -30,7 +30,7 @@ _LIKELY_TERMS = 16
 class Block(dict[str, Floats]):
     """The inputs in some consecutive draws of a run of `n`. Those `on_demand` are drawn when looked up, once."""
 
-    def __init__(self, chance: Chance, draws: range, n: int, on_demand: Mapping[str, "Variable"]) -> None:
+    def __init__(self, chance: Chance, draws: range, n: int, on_demand: Mapping[str, Variable]) -> None:
         self.chance, self.draws, self.size, self.n, self._on_demand = chance, draws, len(draws), n, on_demand
 
     def __missing__(self, name: str) -> Floats:

@@ -1,7 +1,7 @@
 """A design on the rows of one table. It is built a block at a time, so the whole matrix never takes memory."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from galton.engine.regression.predictors import Predictor
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Ints, Matrix
 from galton.engine.table import Table
-
-T = TypeVar("T")
 
 _CELLS_IN_CACHE = 2**17
 _MOST_ROWS_IF_WIDE = 2048
@@ -57,7 +55,7 @@ class DesignMatrix:
         expand(values, self.layout.parts, self.layout.starts, self._scalings, high, low)
         return high, low
 
-    def each_block(self, work: Callable[[slice], T]) -> Iterator[T]:
+    def each_block[T](self, work: Callable[[slice], T]) -> Iterator[T]:
         """`work(rows)` for the rows of each block, on all cores and in order."""
         checkpoint()
         if self.n <= self._block_rows:

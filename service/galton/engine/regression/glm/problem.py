@@ -49,7 +49,7 @@ class Problem:
         return self._sums(estimates, basis, expected)
 
     @cached_property
-    def sample(self) -> "Problem | None":
+    def sample(self) -> Problem | None:
         """Some of the rows, if there are so many that a fit to those is a cheap start."""
         n, size = self.matrix.n, max(self.matrix.n // 32, 50 * self.matrix.p, 2000)
         if n < 5 * size:

@@ -61,7 +61,7 @@ class Position:
         at_kink = self.is_stuck and bool(self.problem.equation.kinking)
         return at_kink or self.promise <= _CONVERGED * self.loss or self.promise <= 16 * self.rounding**2
 
-    def is_nearer_than(self, other: "Position") -> bool:
+    def is_nearer_than(self, other: Position) -> bool:
         """To the minimum, where the loss is too flat to tell."""
         return self.promise < other.promise and self.loss < other.loss + other.blur
 

@@ -36,7 +36,7 @@ class Preference:
         distance = np.nansum((np.abs(point - self.start) / (np.abs(point) + np.abs(self.start)))[signed])
         is_disordered = bool((np.diff(point[self.ascending]) < 0).any())
         is_negative, searched = signed & (point < 0), separation.searched
-        negatives = is_negative[searched].sum(), is_negative.sum()
+        negatives = int(is_negative[searched].sum()), int(is_negative.sum())
         return (self.departures(problem, point), round(distance, 4), is_disordered, *negatives, *point[searched])
 
     def departures(self, problem: Problem, point: Floats) -> int:

@@ -47,7 +47,7 @@ class _Trail:
         sign = np.where(self.power % 2 == 1, np.sign(value), 1)
         return self.undo(sign * np.abs(value) ** (1 / self.power))
 
-    def through(self, step: int, inverse: Callable[[Value], Value]) -> "_Trail":
+    def through(self, step: int, inverse: Callable[[Value], Value]) -> _Trail:
         """The trail past a function that is the same in every row."""
         return _Trail(step, undo=lambda value: self.solved(inverse(value) / np.ravel(self.factor)))
 

@@ -158,4 +158,4 @@ def _has_trend(residuals: Floats, loss: float) -> bool:
 
 def _has_rhythm(x: Floats, residuals: Floats) -> bool:
     _, power = periodogram(x, residuals)
-    return power.max() > min(math.log(power.size) + 4, residuals.size / 4) * (residuals @ residuals)
+    return float(power.max()) > min(math.log(power.size) + 4, residuals.size / 4) * float(residuals @ residuals)

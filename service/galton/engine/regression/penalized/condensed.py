@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 from typing import Self
 
@@ -86,8 +87,9 @@ def _shifts_and_units(matrix: DesignMatrix, raw: Callable[[slice], Matrix]) -> t
     sample = raw(slice(None, None, 1 + matrix.n // _SAMPLED_ROWS))
     shifts = np.sort(sample)[:, sample.shape[1] // 2].copy()
     shifts[0] = 0
-    if not (reach := reach_of(sample)).all():
-        reach = np.max(list(matrix.each_block(lambda rows: reach_of(raw(rows)))), axis=0)
+    reach: Floats = reach_of(sample)
+    if not reach.all():
+        reach = reduce(np.maximum, matrix.each_block(lambda rows: reach_of(raw(rows))))
     return shifts, np.ldexp(0.5, np.frexp(reach)[1].clip(min=-1000))
 
 

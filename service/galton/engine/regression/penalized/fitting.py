@@ -119,7 +119,7 @@ def _cross_validated(matrix: DesignMatrix, y: Floats, penalty: Penalty, search: 
     roots = unit * np.sqrt(validation.errors)
     reaches = unit * np.sqrt(validation.errors + validation.std_errors) - roots
     counts = np.count_nonzero(path[:, matrix.design.intercept :], axis=1)
-    steps = list(map(PathStep, alphas.tolist(), roots.tolist(), reaches.tolist(), counts.tolist(), path))
+    steps = list(map(PathStep, alphas.tolist(), roots.tolist(), reaches.tolist(), counts.tolist(), path, strict=True))
     best = steps[chosen]
     return path[chosen], {
         "alpha": best.alpha,

@@ -31,7 +31,7 @@ class Grove:
     """For each tree, the total gain of each feature, or the rise in its loss when that is shuffled."""
 
     @classmethod
-    def joined(cls, parts: list["Grove"]) -> "Grove":
+    def joined(cls, parts: list[Grove]) -> Grove:
         left_out, importances = (
             np.vstack([getattr(one, name) for one in parts]) for name in ("left_out", "importances")
         )

@@ -66,7 +66,7 @@ class Reading:
     def __init__(self, problem: Problem, tree: Tree) -> None:
         self.problem, self.outline, self.growth = problem, problem.outline, tree.growth
         self.size = tree.growth.questions.size
-        indents = 9 * tree.growth.depths.sum()
+        indents = 9 * int(tree.growth.depths.sum())
         reserve(_BYTES_PER_NODE * self.size + indents + 16 * tree.growth.lists.size, "the tree's nodes and rules")
         self.splits = np.flatnonzero(tree.growth.questions != LEAF)
         asked, self.missing_go_left = np.divmod(tree.growth.questions[self.splits].astype(np.intp), 2)

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from typing_extensions import TypeAliasType
-
 from galton.engine.regression.fit import BaseFit
 from galton.engine.regression.trees.problem import Problem
 from galton.engine.shapes import Floats, Number
 
-MeanOrClass = TypeAliasType("MeanOrClass", float | str)
+type MeanOrClass = float | str
 
 
 @dataclass(frozen=True, kw_only=True)

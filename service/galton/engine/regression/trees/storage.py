@@ -31,13 +31,13 @@ class Nodes:
     trees: int
 
     @classmethod
-    def joined(cls, parts: Sequence["Nodes"]) -> Self:
+    def joined(cls, parts: Sequence[Nodes]) -> Self:
         questions, numbers, lists = (
             np.concatenate([getattr(part, name) for part in parts]) for name in ("questions", "numbers", "lists")
         )
         return cls(questions, numbers, lists, sum(part.trees for part in parts))
 
-    def narrowed(self) -> "Nodes":
+    def narrowed(self) -> Nodes:
         """A copy, with the integers in as few bytes as they need."""
         questions, lists = (one.astype(np.min_scalar_type(one.max(initial=0))) for one in (self.questions, self.lists))
         return Nodes(questions, self.numbers.copy(), lists, self.trees)

@@ -40,7 +40,7 @@ class Peak:
         """Its centre and width in each variable."""
         return list(zip(self.centre.tolist(), np.abs(self.frame).max(axis=1).tolist(), strict=True))
 
-    def is_like(self, other: "Peak") -> bool:
+    def is_like(self, other: Peak) -> bool:
         return self.term == other.term and np.abs(np.linalg.solve(self.frame, other.centre - self.centre)).max() < 1
 
 
