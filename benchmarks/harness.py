@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from benchmarks import cases
 
-SECONDS_PER_SIDE = 0.7
+SECONDS_PER_SIDE = 0.5
 CONNECTIONS = 8
 BOUNDARY = "benchmark-boundary-7f3a9c"
 
@@ -58,6 +58,8 @@ class Case:
     target: float = 2
     throughput: bool = False
     """Time many small requests on several connections, instead of one at a time."""
+    family: str | None = None
+    """Cases that differ only in this share one row of the table."""
 
 
 def case_modules():

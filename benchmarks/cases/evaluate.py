@@ -67,6 +67,6 @@ def points(family, n):
 
 def cases():
     for family in MEMBERS:
-        yield Case(f"Evaluate 3 points, {family}", "glue, scipy.stats", partial(points, family, 3), 5, throughput=True)
+        yield Case("Evaluate 3 points", "glue, scipy.stats", partial(points, family, 3), 5, True, family)
     for family in ("normal", "gamma"):
         yield Case(f"Evaluate 1e5 points, {family}", "glue, scipy.stats", partial(points, family, 10**5))

@@ -140,7 +140,7 @@ def cases():
         yield Case(f"Fit {family} with intervals, 100 values", "glue, the fit alone", partial(against_glue, family), 1)
     for size, n in {"100": 100, "1e4": 10**4, "1e6": 10**6}.items():
         for family in [*QUICK_IN_SCIPY, "weibull"] if n == 10**6 else CONTINUOUS | DISCRETE:
-            yield Case(f"Fit {family}, {size} values", "scipy.stats", partial(whole_job, family, n))
+            yield Case(f"Fit {size} values", "scipy.stats", partial(whole_job, family, n), family=family)
         yield Case(f"Rank 6 families, {size} values", "scipy.stats", partial(ranking, n))
         yield Case(f"Summarize {size} values", "scipy.stats, NumPy", partial(summary, n))
     yield Case("Censored Weibull fit, 1e4 values", "scipy.stats, the fit alone", partial(censored, 10**4))

@@ -52,7 +52,8 @@ def histogram_only(family):
 
 def cases():
     for family in MEMBERS:
-        yield Case(f"Return 100 draws, {family}", "glue, scipy.stats", partial(as_json, family, 100), throughput=True)
-        yield Case(f"Return 1e4 draws, {family}", "glue, scipy.stats", partial(as_json, family, 10**4))
-        yield Case(f"Return 1e6 draws, {family}", "glue, scipy.stats", partial(as_json, family, 10**6), target=3)
-        yield Case(f"Histogram of 1e6 draws, {family}", "scipy.stats", partial(histogram_only, family))
+        case = partial(Case, peer_name="glue, scipy.stats", family=family)
+        yield case("Return 100 draws", sides=partial(as_json, family, 100), throughput=True)
+        yield case("Return 1e4 draws", sides=partial(as_json, family, 10**4))
+        yield case("Return 1e6 draws", sides=partial(as_json, family, 10**6), target=3)
+        yield case("Histogram of 1e6 draws", peer_name="scipy.stats", sides=partial(histogram_only, family))

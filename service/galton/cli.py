@@ -1,6 +1,7 @@
 """The `galton` command."""
 
 import argparse
+import gc
 import json
 import os
 import signal
@@ -42,6 +43,7 @@ def _serve(host: str, port: int, workers: int) -> None:
         raise SystemExit("--workers must be at least 1")
     if settings.dask_scheduler and find_spec("distributed") is None:
         raise SystemExit("GALTON_DASK_SCHEDULER needs the extra `galton[cluster]`")
+    gc.set_threshold(100_000)  # until it is ready: what start-up makes is no garbage
     with ExitStack() as stack:
         if workers > 1:
             os.environ |= settings.environment_for(workers)

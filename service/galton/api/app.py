@@ -26,6 +26,8 @@ from galton.api.settings import Settings
 from galton.engine.errors import Refusal
 from galton.engine.job import Job
 
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 2000
+
 ROUTERS: list[APIRouter] = [
     *distributions.ROUTERS,
     *montecarlo.ROUTERS,
@@ -74,6 +76,7 @@ async def _lifespan(api: FastAPI) -> AsyncIterator[None]:
     for operation in OPERATIONS:  # so that no first request waits for an import or a schema
         encode(Job().perform(operation.answer, operation.request_type.model_validate(operation.example())))
     gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     capacity: Capacity = api.state.capacity
     chores = [asyncio.create_task(chore) for chore in (capacity.stalls.sweep(), manage_allocator(capacity.memory))]
     yield

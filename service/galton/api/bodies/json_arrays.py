@@ -10,7 +10,7 @@ import numpy as np
 
 from galton.engine.errors import Refusal
 from galton.engine.job import checkpoint, reserve
-from galton.engine.run import run
+from galton.engine.run import run, slices
 from galton.engine.shapes import Floats
 
 LONG = 2**18
@@ -24,8 +24,10 @@ _BYTES_FOR = {b",": 48, b":": 64, b"[": 96, b"{": 192, b'"': 32}  # what each ma
 
 def parse_json(text: memoryview | msgspec.Raw | bytes, decoder: msgspec.json.Decoder[Any] = _ANYTHING) -> Any:
     if decoder is _ANYTHING and len(text) > 4 * LONG:
-        content = bytes(text)
-        reserve(sum(size * content.count(mark) for mark, size in _BYTES_FOR.items()) + 2 * len(text), "parsed JSON")
+        content = np.frombuffer(text, np.uint8)
+        parts = [content[part] for part in slices(content.size, LONG)]
+        objects = sum(size * np.count_nonzero(part == ord(mark)) for part in parts for mark, size in _BYTES_FOR.items())
+        reserve(int(objects) + 2 * len(text), "parsed JSON")
     try:
         return decoder.decode(text)
     except msgspec.ValidationError as error:

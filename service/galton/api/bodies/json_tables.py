@@ -1,6 +1,7 @@
 """JSON columns, rows or a bare sample as a Table."""
 
-from itertools import count
+import struct
+from itertools import count, repeat
 from types import NoneType
 from typing import Any, TypeGuard
 
@@ -85,7 +86,7 @@ def _columns_of_rows(array: Array) -> dict[str, Column]:
             columns[name] = _Cells(name)
             columns[name].extend([None] * n)
         for name, cells in columns.items():
-            cells.extend([row.get(name) for row in rows])
+            cells.extend(list(map(dict.get, rows, repeat(name))))
         n += len(rows)
     return {name: cells.column() for name, cells in columns.items()}
 
@@ -106,7 +107,7 @@ class _Cells:
         kinds = set(map(type, cells))
         self.has_numbers |= not kinds.isdisjoint((float, int))
         if kinds <= _NUMERIC:
-            self.parts.append(_doubles(cells))
+            self.parts.append(_doubles(cells, has_gaps=NoneType in kinds))
             return
         if self.first_other is None:
             row = next(row for row, cell in enumerate(cells) if type(cell) not in _NUMERIC)
@@ -139,8 +140,9 @@ def _as_text(cell: object) -> str:
     return str(cell).lower() if isinstance(cell, bool) else str(cell)
 
 
-def _doubles(cells: list[Any]) -> Floats:
+def _doubles(cells: list[Any], has_gaps: bool) -> Floats:
     try:
-        return np.array(cells, float)
-    except OverflowError:
+        # Packing is twice as quick, but takes no null.
+        return np.array(cells, float) if has_gaps else np.frombuffer(struct.pack(f"{len(cells)}d", *cells)).copy()
+    except OverflowError, struct.error:
         raise Refusal("The data holds a number too large for double precision.") from None

@@ -1,8 +1,10 @@
 """The one JSON encoder. No NaN becomes `null` without a warning."""
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import fields, is_dataclass
 from functools import cache
+from operator import attrgetter
 from typing import Any, get_type_hints
 
 import msgspec
@@ -12,6 +14,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from galton.engine.errors import listed
+from galton.engine.estimate import Estimate
 from galton.engine.job import checkpoint, reserve
 from galton.engine.results import Notice, Records, Result
 from galton.engine.run import slices
@@ -68,6 +71,16 @@ def sent_fields(kind: type) -> list[tuple[str, bool]]:
     ]
 
 
+@cache
+def _numbers_of(kind: type) -> Callable[[Any], Iterable[float]] | None:
+    """For an Estimate or the like, all of whose fields orjson may write as they are: a getter of its numbers."""
+    if not issubclass(kind, Estimate) or len(sent_fields(kind)) < len(fields(kind)):
+        return None
+    hints = get_type_hints(kind)
+    numbers = [name for name, hint in hints.items() if hint is float]
+    return attrgetter(*numbers) if set(hints.values()) <= {float, int, str} else None
+
+
 class _Walk:
     """Turns a result into what orjson writes, noting the path of every number that will be `null`."""
 
@@ -86,23 +99,27 @@ class _Walk:
         if kind is np.ndarray:
             return self._array(value, path)
         if kind is list or kind is tuple:
-            return value if set(map(type, value)) <= _PLAIN else [self.plain(item, path) for item in value]
+            return value if _PLAIN.issuperset(map(type, value)) else [self.plain(item, path) for item in value]
         if kind is dict:
             return {key: self.plain(item, (*path, key)) for key, item in value.items()}
         if kind is Records:
             return self._records(value, path)
         if isinstance(value, np.generic):
             return value.item()
+        if (numbers := _numbers_of(kind)) and math.isfinite(sum(numbers(value))):
+            return value
         return self._record(value, path)
 
     def _array(self, array: NDArray[Any], path: tuple[str, ...]) -> Any:
-        if array.dtype.kind == "f" and np.count_nonzero(np.isfinite(array)) < array.size:
-            self._nulls.append(path)
         if array.dtype.kind not in "fiub":
             return array.tolist()
+        array = np.ascontiguousarray(array)
+        # The sum of squares is the quickest test, but may overflow.
+        if array.dtype.kind == "f" and not math.isfinite(np.vdot(array, array)) and not np.isfinite(array).all():
+            self._nulls.append(path)
         if array.size <= _SLICE:
-            return np.ascontiguousarray(array)
-        self.long_arrays.append(np.ascontiguousarray(array))
+            return array
+        self.long_arrays.append(array)
         return orjson.Fragment(_MARK)
 
     def _records(self, records: Records[Any], path: tuple[str, ...]) -> Any:
@@ -118,9 +135,11 @@ class _Walk:
         written: dict[str, Any] = {}
         for name, optional in sent_fields(record.__class__):
             item = getattr(record, name)
-            if type(item) is float and item - item == 0:  # by far the commonest case
+            if item is None and optional:
+                continue
+            if (kind := type(item)) in _PLAIN or (kind is float and item - item == 0):  # the commonest cases
                 written[name] = item
-            elif item is not None or not optional:
+            else:
                 written[name] = self.plain(item, (*path, name))
         if isinstance(record, Result):
             own_nulls = [null[len(path) :] for null in self._nulls[earlier_nulls:]]
@@ -131,6 +150,8 @@ class _Walk:
 
 def _explaining(nulls: list[tuple[str, ...]], warnings: list[Notice]) -> list[Notice]:
     """The warnings, and one more if some `null` has none."""
+    if not nulls:
+        return warnings
     explained = {name for warning in warnings for name in warning.nulls}
     if left := dict.fromkeys(".".join(path) for path in nulls if explained.isdisjoint(path)):
         return [

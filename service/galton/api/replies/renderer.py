@@ -14,7 +14,7 @@ from galton.engine.job import checkpoint
 Product = Literal["svg", "png", "javascript"]
 
 _POLL_SECONDS = 0.05
-_PNG_SCALE = 2
+_PNG_SCALE = 1.5
 _PICTURES_PER_PROCESS = 500  # its memory only grows
 
 

@@ -54,8 +54,9 @@ def _throw(seed: int, draws: range) -> Ints:
 
 @kernel
 def _hits(darts: In[np.uint64]) -> int:
+    """A dart is at the middle of its cell, so it is inside if x(x + 1) + y(y + 1) fits in 64 bits."""
     hits = 0
     for index in range(darts.size):
-        x, y = np.uint32(darts[index]) + 0.5, np.uint32(darts[index] >> np.uint64(32)) + 0.5
-        hits += bool(x * x + y * y < _SIDE**2)
+        x, y = darts[index] & np.uint64(2**32 - 1), darts[index] >> np.uint64(32)
+        hits += bool(x * x + x <= ~(y * y + y))
     return hits

@@ -12,7 +12,7 @@ from galton.engine.shapes import Ints, Mask, Matrix
 Indices = NDArray[np.uint32]
 
 _ROWS_ABREAST = 128
-_ROWS_AT_ONCE = 4096
+_FEWEST_ROWS_AT_ONCE, _MOST_ROWS_AT_ONCE = 2048, 16384  # a tree comes into the cache once for each block
 _STEPS_BETWEEN_CHECKPOINTS = 2**25
 
 
@@ -63,7 +63,8 @@ class Ballot:
                 poll(trees, some.start, walkers, may_vote, sums, lines, _abreast())
             self.voters[part] += trees.roots.size if left_out is None else left_out[:, part].sum(axis=0, dtype=np.int32)
 
-        list(run(poll_rows, slices(self.voters.size, _ROWS_AT_ONCE)))
+        n = self.voters.size
+        list(run(poll_rows, slices(n, min(max(n // 8 + 1, _FEWEST_ROWS_AT_ONCE), _MOST_ROWS_AT_ONCE))))
 
     def means(self) -> Matrix:
         """NaN for a row on which no tree voted."""
