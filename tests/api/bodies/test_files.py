@@ -200,3 +200,25 @@ def test_damage_ends_in_a_table_or_a_refusal(name):
         except Refusal:
             outcomes.add(Refusal)
     assert outcomes == {dict, Refusal}
+
+
+@pytest.mark.parametrize(
+    ("separator", "first", "last", "value"),
+    [
+        (";", "1,5", "1.200", 1200),
+        (";", "1,5", '" 7,5 "', 7.5),
+        (";", "1,5", "1,5e2", 150),
+        (",", "1.5", '"1,200"', 1200),
+        (",", "1.5", "(2)", -2),
+        (";", "1,5", "1.2", "row 101 has '1.2'"),
+        (",", "1.5", "0x10", "row 101 has '0x10'"),
+        (",", "1.5", "inf", "infinite value in row 101"),
+    ],
+)
+def test_an_odd_cell_far_below_plain_ones(separator, first, last, value):
+    content = "".join(f"g{separator}{cell}\n" for cell in ["x", *[first] * 100, last])
+    if isinstance(value, str):
+        with pytest.raises(Refusal, match=value):
+            read(content)
+    else:
+        assert read(content)["x"] == [1.5] * 100 + [value]

@@ -191,16 +191,3 @@ def squares_fields(
         "adjusted_r_squared": 1 - unexplained * (n - centered) / df if df > 0 else math.nan,
         "r_squared_kind": "centered" if centered else "uncentered",
     }
-
-
-def likelihood_fields(log_likelihood: float, parameters: float, n: int) -> Fields:
-    """`parameters` counts an estimated variance or shape too, as R does."""
-    aic, spare = 2 * (parameters - log_likelihood), n - parameters - 1
-    if spare <= 0:
-        warn("undefined", f"AICc needs more than {parameters + 1:g} rows for this fit.", None, ("aicc",))
-    return {
-        "log_likelihood": log_likelihood,
-        "aic": aic,
-        "aicc": aic + 2 * parameters * (parameters + 1) / spare if spare > 0 else math.nan,
-        "bic": parameters * math.log(n) - 2 * log_likelihood,
-    }

@@ -8,9 +8,10 @@ from typing import Protocol
 import numpy as np
 from scipy.linalg import blas
 
+from galton.engine.criteria import likelihood_fields
 from galton.engine.errors import Refusal
 from galton.engine.job import checkpoint
-from galton.engine.regression.fit import Fields, likelihood_fields, squares_fields
+from galton.engine.regression.fit import Fields, squares_fields
 from galton.engine.regression.losses import ERRORS, Errors
 from galton.engine.regression.noise import ErrorSpec, Noise, Weighting, Weights
 from galton.engine.regression.norms import weighted_norm

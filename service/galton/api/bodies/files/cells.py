@@ -21,6 +21,7 @@ from galton.api.bodies.files.numbers import (
     NO_NUMBER,
     Mark,
     is_number,
+    mark_needed,
     marks_shown,
     matching,
     plain,
@@ -143,6 +144,8 @@ def _number_column(source: _Source, marks: set[Mark], point_is_usual: bool) -> C
             )
             rows = len(cells if source.codes is None else source.codes)
             return flawed(rows, f'{detail} Set `decimal` to "." or ",".', name)
+    if len(marks) > 1:  # the first to be shown, so that the odd cell is the one blamed
+        marks = {mark for text in cells[:1].to_pylist() if text and (mark := mark_needed(text))}
     mark: Mark = "," if marks == {","} else "."
     values = source.plain if source.plain is not None and mark == "." else read_numbers(cells, mark)
     if np.isnan(values).sum() > cells.null_count:

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from galton.engine.criteria import likelihood_fields
 from galton.engine.distributions.distribution import Member
 from galton.engine.distributions.family import Family
 from galton.engine.distributions.fitting.checks import checked_problem
@@ -108,18 +109,12 @@ def fit(family: Family, sample: Sample, options: FitOptions) -> DistributionFit:
         for tail in (family.cdf, family.sf)
     )
     n, count = sample.n, len(problem.terms)
-    if n <= count + 1:
-        warn("undefined", f"`aicc` needs at least {count + 2} observations.", nulls=("aicc",))
     df = max(n - count + 1, 1) if count > 1 else math.inf  # as in the intervals
-    aic = 2 * count - 2 * log_likelihood
     return DistributionFit(
         distribution=law.spec(),
         coefficients=coefficients(problem.terms, estimates, std_errors, options.confidence, df, (lows, highs)),
         covariance=covariance,
-        log_likelihood=log_likelihood,
-        aic=aic,
-        aicc=aic + 2 * count * (count + 1) / (n - count - 1) if n > count + 1 else math.nan,
-        bic=count * math.log(n) - 2 * log_likelihood,
+        **likelihood_fields(log_likelihood, count, n),
         n=round(n),
         n_censored=round(sample.n_censored),
         quantiles=[Quantile(*row, p=p) for row, p in zip(quantiles, probabilities, strict=True)],

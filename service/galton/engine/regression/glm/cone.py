@@ -3,9 +3,8 @@
 from functools import reduce
 
 import numpy as np
-from scipy.optimize import nnls
 
-from galton.engine.job import checkpoint
+from galton.engine.job import checkpoint, on_first_use
 from galton.engine.regression.design.matrix import block_rows
 from galton.engine.regression.least_squares import triangle_of
 from galton.engine.run import run, slices
@@ -60,7 +59,9 @@ class Cone:
             # One more coordinate lets every wall give way by half a tie, so that rounding cannot close the cone.
             # If the cone is closed, that give is all that is left of the direction.
             giving = np.vstack([walls, np.full(walls.shape[1], self._tie / 2)])
-            weights, _ = nnls(giving, np.append(-direction, -1), maxiter=50 * walls.shape[1])
+            weights, _ = on_first_use("scipy.optimize").nnls(
+                giving, np.append(-direction, -1), maxiter=50 * walls.shape[1]
+            )
             direction, slack = direction + walls @ weights, self._tie * weights.sum()
         return None
 

@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
+from galton.engine.criteria import likelihood_fields
 from galton.engine.estimate import Estimate
 from galton.engine.regression.design import design_matrix
-from galton.engine.regression.fit import Fields, Fit, Wanted, likelihood_fields, report_fit
+from galton.engine.regression.fit import Fields, Fit, Wanted, report_fit
 from galton.engine.regression.glm.likelihoods import LIKELIHOODS, FamilyName
 from galton.engine.regression.glm.links import LINKS, LinkName
 from galton.engine.regression.glm.maximum import find_maximum, first_guess
