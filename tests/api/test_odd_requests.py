@@ -105,6 +105,7 @@ def test_moments_near_the_largest_double(api):
     ("route", "options"),
     [
         ("penalized", {"formula": "y ~ I(x*4e307)", "l1_ratio": 0, "standardize": False, "alpha": 1}),
+        ("penalized", {"formula": "y ~ x + I((x == 2)*1e308)", "l1_ratio": 1}),
         ("linear", {"formula": "y ~ x", "loss": "student_t", "sigma": 1e-300}),
     ],
 )
@@ -115,3 +116,8 @@ def test_fits_beyond_doubles_are_refused(api, route, options):
 def test_a_tree_takes_a_column_named_twice_as_its_category(api):
     tree = api.post("/regression/tree", data=ROWS, formula="y ~ . + C(x)", max_depth=1)
     assert tree["nodes"][0]["levels"] in (["1", "3"], ["2", "4"])
+
+
+def test_a_tree_that_parts_missing_dates_is_drawn(api):
+    body = {"data": {"day": [None, "2024-01-03"], "y": ["b", "a"]}, "formula": "y ~ day"}
+    assert "is not missing" in api.http.post("/regression/tree?format=vega", json=body).text

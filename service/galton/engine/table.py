@@ -14,6 +14,7 @@ from galton.engine.shapes import Floats, Ints, Mask
 BOOLEAN_LEVELS = ("false", "true")
 
 _FIRST_ROWS = 200
+_LATEST_DAY = 1e7
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Column:
         """One of the column's values as users would write it."""
         if self.kind == "category":
             return self.levels[int(value)]
-        if self.kind == "date":
+        if self.kind == "date" and abs(value) < _LATEST_DAY:
             return np.datetime_as_string(np.datetime64(round(value * 86_400_000), "ms"), unit="auto").item()
         return repr(float(value) + 0.0).removesuffix(".0")
 

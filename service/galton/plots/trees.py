@@ -6,6 +6,7 @@ import numpy as np
 
 from galton.engine.estimate import Estimate
 from galton.engine.regression.trees.forest import ForestFit
+from galton.engine.regression.trees.kernels.layout import LARGEST
 from galton.engine.regression.trees.reading import TreeNode
 from galton.engine.regression.trees.results import TreesFit
 from galton.engine.regression.trees.tree import TreeFit
@@ -89,6 +90,8 @@ class _Diagram:
     def _question(self, node: TreeNode) -> str:
         if node.levels is not None:
             return label("is " + (" or ".join(node.levels[:8]) or "missing"))
+        if node.threshold == LARGEST:
+            return "is not missing"
         if any(one.date for one in getattr(self.result.fitted_model, "features", ()) if one.name == node.feature):
             return "≤ " + Column(np.empty(0), "date").label(node.threshold or 0)
         return f"≤ {node.threshold:.10g}"

@@ -10,8 +10,6 @@ from galton.engine.results import warn
 from galton.engine.shapes import Mask, Record
 from galton.engine.table import Column, Table
 
-_LATEST_DAY = 1e7
-
 
 class Predictor(Record):
     """A category has `levels`; a number or a date has `low` and `high`."""
@@ -65,7 +63,7 @@ class Predictor(Record):
     def _warn_of_extrapolation(self, table: Table) -> None:
         (low, high), values = self.ends, table.numbers(self.name)
         if outside := np.count_nonzero(values < low) + np.count_nonzero(values > high):
-            label = Column(values, "date" if self.date and max(-low, high) < _LATEST_DAY else "number").label
+            label = Column(values, "date" if self.date else "number").label
             span = f"the fitted range of {quoted(self.name)}, {label(low)} to {label(high)}"
             warn("extrapolation", f"{outside:,} of {table.n:,} rows lie outside {span}.", self._pointer(table))
 

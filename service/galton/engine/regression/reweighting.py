@@ -184,6 +184,8 @@ def _assess[S: Solved](
         measured = 1 if scale > 0 else math.nan
         fields["error_scale"] = measured * errors.scale / (known_sd or 1)
         fields["error_df"] = errors.df and measured * errors.df
+    if math.isinf(scale):
+        raise Refusal("The residuals are too large to hold. Change the response's units.", "not_finite", "#/data")
     noise = None
     if not math.isnan(scale):
         sigma = spec.sigma if isinstance(spec.sigma, str) else None

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from galton.engine.errors import Refusal
 from galton.engine.regression.penalized.active_set import elastic_net_path
 from galton.engine.regression.penalized.condensed import Condensed
 from galton.engine.regression.penalized.ridge import ridge_path
@@ -13,7 +12,6 @@ from galton.engine.shapes import Floats, Mask, Matrix
 _ROUNDING = 1e-15
 _FACTOR_ROUNDING = 1e-13
 _RIDGE_REACH = 100  # times the sum of the columns' variances, it leaves under 1% of any coefficient
-_LEAST_WEIGHT = 1e-300
 _WIDEST_GRID = 1e-40
 _ALPHA_RANGE = (1e-308, 1e308)
 
@@ -38,8 +36,6 @@ class Objective:
         self._y = np.ascontiguousarray(variables[-1])
         self._to_slopes = lengths[-1] / lengths[:-1][self.usable]
         self._weights = ((sds if penalty.standardize else 1 / units) / lengths)[:-1][self.usable]
-        if (self._weights < _LEAST_WEIGHT).any():
-            raise Refusal("A term is too large to penalize as it is. Use `standardize`, or other units.", "not_finite")
         self._lasso = penalty.l1_ratio * self._weights / (lengths[-1] * units[-1] or 1)
         self._ridge = (1 - penalty.l1_ratio) * self._weights * self._weights
 
