@@ -121,3 +121,9 @@ def test_a_tree_takes_a_column_named_twice_as_its_category(api):
 def test_a_tree_that_parts_missing_dates_is_drawn(api):
     body = {"data": {"day": [None, "2024-01-03"], "y": ["b", "a"]}, "formula": "y ~ day"}
     assert "is not missing" in api.http.post("/regression/tree?format=vega", json=body).text
+
+
+def test_a_lone_huge_value_among_many_rows_is_refused_by_a_penalized_fit(api):
+    data = {f"x{k}": [(row * k) % 7 for row in range(43)] for k in range(1, 6)} | {"y": [*range(43)]}
+    data["x1"][1] = 1e200
+    assert api.refused("/regression/penalized", data=data, formula="y ~ .", l1_ratio=0)["code"] == "not_finite"

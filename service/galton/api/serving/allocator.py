@@ -5,6 +5,7 @@ then take a third of a large request's time. So blocks are kept for the next req
 import asyncio
 import ctypes
 import platform
+from itertools import count
 
 from galton.api.serving.memory import Memory
 
@@ -13,6 +14,7 @@ _ROOMY = 2**32  # under a tighter limit, the holes that large blocks leave in th
 _WHEN_ROOMY = {_TRIM_THRESHOLD: 2**29, _MMAP_MAX: 0, _ARENA_MAX: 1}
 _WHEN_TIGHT = {_TRIM_THRESHOLD: 2**26, _MMAP_THRESHOLD: 2**24, _ARENA_MAX: 4}
 _LARGE = 2**24
+_MOST_SECONDS_KEPT = 10
 
 
 async def manage_allocator(memory: Memory) -> None:
@@ -21,9 +23,9 @@ async def manage_allocator(memory: Memory) -> None:
     libc, was_large = ctypes.CDLL(None), False
     for option, value in (_WHEN_ROOMY if memory.total >= _ROOMY else _WHEN_TIGHT).items():
         libc.mallopt(option, value)
-    while True:
+    for second in count():
         await asyncio.sleep(1)
         peak = memory.take_peak()
-        if was_large and (peak < _LARGE or peak > memory.total / 4):
+        if was_large and (peak < _LARGE or peak > memory.total / 4 or second % _MOST_SECONDS_KEPT == 0):
             await asyncio.to_thread(libc.malloc_trim, 0)
         was_large = peak >= _LARGE
