@@ -60,3 +60,12 @@ def test_no_table(data):
 def test_dates_are_days_since_1970():
     read = table({"d": ["1970-01-03", None, "1970-01-01T12:00:00Z", "Jan 5, 1970", "1970-02"]})
     np.testing.assert_array_equal(read.numbers("d"), [2, np.nan, 0.5, 4, 31])
+
+
+def test_a_long_array_of_points_is_read_like_a_short_one(api):
+    uniform, x = {"family": "uniform", "parameters": {"low": 0, "high": 1}}, [k / 40_000 for k in range(40_000)]
+    assert api.post("/distributions/evaluate", distribution=uniform, x=x, functions=["cdf"])["cdf"] == x
+    problem = api.refused("/distributions/evaluate", distribution=uniform, x=[*x, True])
+    assert problem["errors"][0]["pointer"] == "#/x/40000"
+    assert api.refused("/regression/polynomial", data={"x": [1], "y": [1]}, degree=0, x=x)["code"] == "invalid"
+    assert api.refused("/distributions/fit", data=[1, 2, 4], family="normal", x=x)["errors"][0]["pointer"] == "#/x"

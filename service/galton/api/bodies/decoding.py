@@ -3,9 +3,10 @@
 from typing import Any
 
 import msgspec
+import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from galton.api.bodies.json_arrays import LONG, parse_json
+from galton.api.bodies.json_arrays import LONG, parse_json, plain_numbers
 from galton.api.bodies.receiving import Body
 from galton.api.fields import FileOptions, Request
 from galton.api.problems import InvalidFields
@@ -14,6 +15,7 @@ from galton.engine.job import on_first_use
 from galton.engine.table import Table
 
 _TABLE_FIELDS = ("data", "predict")
+_POINT_FIELDS = ("x", "p")
 _FIELDS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 
 
@@ -27,13 +29,17 @@ def decode[Q: Request](body: Body, request_type: type[Q]) -> Q:
 
 
 def _fields_of(request: memoryview) -> Any:
-    """Long tables stay unparsed, so that their validator can read them a slice at a time."""
     if len(request) < LONG:
         return parse_json(request)
-    fields = parse_json(request, _FIELDS)
-    return {
-        name: raw if name in _TABLE_FIELDS and len(raw) >= LONG else parse_json(raw) for name, raw in fields.items()
-    }
+    return {name: _field(name, raw) for name, raw in parse_json(request, _FIELDS).items()}
+
+
+def _field(name: str, raw: msgspec.Raw) -> Any:
+    """Long tables and long arrays of points are read a slice at a time. A table is left to its validator."""
+    if len(raw) >= LONG and name in _TABLE_FIELDS:
+        return raw
+    numbers = plain_numbers(raw) if len(raw) >= LONG and name in _POINT_FIELDS else None
+    return numbers if numbers is not None and np.isfinite(numbers).all() else parse_json(raw)
 
 
 def _read_upload(file: memoryview, fields: dict[str, Any]) -> Table:

@@ -15,17 +15,23 @@ _WHEN_ROOMY = {_TRIM_THRESHOLD: 2**29, _MMAP_MAX: 0, _ARENA_MAX: 1}
 _WHEN_TIGHT = {_TRIM_THRESHOLD: 2**26, _MMAP_THRESHOLD: 2**24, _ARENA_MAX: 4}
 _LARGE = 2**24
 _MOST_SECONDS_KEPT = 10
+_LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def keep_freed_blocks(*, large_ones_too: bool) -> None:
+    for option, value in (_WHEN_ROOMY if large_ones_too else _WHEN_TIGHT).items():
+        if _LIBC:
+            _LIBC.mallopt(option, value)
 
 
 async def manage_allocator(memory: Memory) -> None:
-    if platform.libc_ver()[0] != "glibc":
+    if not _LIBC:
         return
-    libc, was_large = ctypes.CDLL(None), False
-    for option, value in (_WHEN_ROOMY if memory.total >= _ROOMY else _WHEN_TIGHT).items():
-        libc.mallopt(option, value)
+    keep_freed_blocks(large_ones_too=memory.total >= _ROOMY)
+    was_large = False
     for second in count():
         await asyncio.sleep(1)
         peak = memory.take_peak()
         if was_large and (peak < _LARGE or peak > memory.total / 4 or second % _MOST_SECONDS_KEPT == 0):
-            await asyncio.to_thread(libc.malloc_trim, 0)
+            await asyncio.to_thread(_LIBC.malloc_trim, 0)
         was_large = peak >= _LARGE
