@@ -54,7 +54,7 @@ class _Board:
         ink = {"condition": {"test": f"datum.share > {1.1 * likeliest}", "value": "white"}, "value": "black"}
 
         def text(field: str, size: int, offset: int) -> Spec:
-            mark = {"type": "text", "fontSize": size, "dy": offset, "lineBreak": "\n", "lineHeight": size, "limit": 58}
+            mark = {"type": "text", "fontSize": size, "dy": offset, "lineBreak": "\n", "lineHeight": size}
             return {"mark": mark, "encoding": {"text": {"field": field}, "color": ink}}
 
         return {
