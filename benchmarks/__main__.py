@@ -61,7 +61,6 @@ def row(measured):
 def main(words):
     warnings.simplefilter("ignore")
     with ExitStack() as stack:
-        galton = stack.enter_context(server(time_limit=600))
         glue = cache(lambda: stack.enter_context(server(command=(sys.executable, "-m", "benchmarks.glue"))))
         print("| Work | Peer | Galton | Peer's time | Ratio | Target | Peak MB |\n|" + " --- |" * 7)
         for module in case_modules():
@@ -69,8 +68,10 @@ def main(words):
             for case in module.cases():
                 if all(word.lower() in f"{module.__name__} {case.name} {case.family}".lower() for word in words):
                     rows[case.name].append(case)
-            for cases in rows.values():
-                print(row(measure(case, galton, glue) for case in cases), flush=True)
+            if rows:
+                with server(time_limit=600) as galton:  # a fresh one, so that its memory is these rows' own
+                    for cases in rows.values():
+                        print(row(measure(case, galton, glue) for case in cases), flush=True)
 
 
 if __name__ == "__main__":
