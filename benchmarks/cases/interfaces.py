@@ -45,6 +45,14 @@ def glue_file(kind: str, data: UploadFile):
     return fit_frame(readers[kind](data.file))
 
 
+@glue.post("/line-csv")
+def glue_line_csv(data: UploadFile):
+    import pandas as pd
+
+    frame = pd.read_csv(data.file)
+    return least_squares([frame["x"].to_numpy()], frame["y"].to_numpy())
+
+
 @glue.post("/draws/{kind}")
 def glue_draws(kind: str, request: GlueSample):
     import pandas as pd
@@ -80,6 +88,14 @@ def as_file(kind, n):
     return upload(ROUTE, file.getvalue(), formula="y ~ ."), upload(f"/file/{kind.split()[0]}", file.getvalue())
 
 
+def line_as_csv(n):
+    import pandas as pd
+
+    [x], y, _ = sample(n, 1)
+    file = pd.DataFrame({"x": x, "y": y}).to_csv(index=False).encode()
+    return upload(ROUTE, file, formula="y ~ x"), upload("/line-csv", file)
+
+
 def draws_as(kind, n):
     ours = draws_request("gamma", n)
     ours.path += f"?format={kind}"
@@ -88,6 +104,7 @@ def draws_as(kind, n):
 
 def cases():
     peer = "glue, pandas, statsmodels"
+    yield Case("Line, 1e6 rows of CSV with every digit", peer, partial(line_as_csv, 10**6), target=3)
     for size, n in SIZES.items():
         for name, orient in {"JSON columns": "list", "JSON rows": "records"}.items():
             yield Case(f"Fit {size} rows of {name}", peer, partial(as_json, orient, n))

@@ -4,6 +4,7 @@ then take a third of a large request's time. So blocks are kept for the next req
 
 import asyncio
 import ctypes
+import os
 import platform
 from itertools import count
 
@@ -28,6 +29,7 @@ async def manage_allocator(memory: Memory) -> None:
     if not _LIBC:
         return
     keep_freed_blocks(large_ones_too=memory.total >= _ROOMY)
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own would keep 100 MB more
     was_large = False
     for second in count():
         await asyncio.sleep(1)

@@ -20,6 +20,7 @@ from galton.engine.shapes import Floats, Ints, Unsent
 from galton.engine.streams import Stream
 
 _CHUNK = 2**17
+_MOST_KEPT = 2**21
 _ENOUGH_FOR_QUARTILES = 1024
 
 
@@ -72,11 +73,11 @@ class _Kept(_Source):
 
 
 def sample(law: Distribution, n: int, seed: int, bins: int | None = None, return_values: bool = True) -> Draws:
-    """Takes two passes, for the range and for the counts. Draws that are not returned are not kept."""
+    """Takes two passes, for the range and for the counts. Many draws are only kept if they are returned."""
     if return_values:
         require_at_most(n, LIMITS.reply_cells, "draws in the reply (`return_values: false` leaves them out)", "#/n")
     source = _Source(sampler(law, n, rising=False), n, seed)
-    if return_values or n <= _CHUNK:
+    if return_values or n <= _MOST_KEPT:
         source = _keep(source)
     low, high = _range(source)
     first = source.chunk(0)[:_ENOUGH_FOR_QUARTILES]
