@@ -83,7 +83,7 @@ def latency(duration=10):
 def cluster():
     def billion(api):
         api.post(SIMULATE, **MODEL, n=10**8)
-        return seconds(lambda: api.post(SIMULATE, **MODEL, n=10**9))
+        return statistics.median(seconds(lambda: api.post(SIMULATE, **MODEL, n=10**9)) for _ in range(3))
 
     with server(threads=2) as api:
         local = billion(api)
