@@ -74,7 +74,8 @@ def sent_fields(kind: type) -> list[tuple[str, bool]]:
 @cache
 def _numbers_of(kind: type) -> Callable[[Any], Iterable[float]] | None:
     """For an Estimate or the like, all of whose fields orjson may write as they are: a getter of its numbers."""
-    if not issubclass(kind, Estimate) or len(sent_fields(kind)) < len(fields(kind)):
+    sent = sent_fields(kind)
+    if not issubclass(kind, Estimate) or len(sent) < len(fields(kind)):
         return None
     hints = get_type_hints(kind)
     numbers = [name for name, hint in hints.items() if hint is float]
@@ -89,7 +90,7 @@ class _Walk:
         self._nulls: list[tuple[str, ...]] = []
 
     def plain(self, value: Any, path: tuple[str, ...]) -> Any:
-        kind = type(value)
+        kind: type = type(value)
         if kind in _PLAIN:
             return value
         if isinstance(value, float):
