@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import stat
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,9 @@ def steps(instruction):
 def image():
     if os.geteuid() != 0:
         pytest.skip("serving as another user takes root")
+    python = Path(sys.executable).resolve()
+    if not all(folder.stat().st_mode & stat.S_IXOTH for folder in python.parents):
+        pytest.skip(f"another user cannot reach {python}")
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         root.chmod(0o755)
@@ -33,7 +37,7 @@ def image():
             shutil.copy(ROOT / name, root / "source")
         shutil.copytree(ROOT / "service", root / "source/service", ignore=shutil.ignore_patterns("__pycache__"))
         for step in steps("RUN"):
-            command = re.sub(r"/(opt|var|source)/", rf"{root}/\1/", step).replace("python -m", f"{sys.executable} -m")
+            command = re.sub(r"/(opt|var|source)/", rf"{root}/\1/", step).replace("python -m", f"{python} -m")
             subprocess.run(command, shell=True, check=True, cwd=root / "source", stdout=subprocess.DEVNULL)
         shutil.rmtree(root / "source")
         subprocess.run(["chown", "-R", f"{USER}:0", root / "var/cache/galton"], check=True)
