@@ -45,9 +45,8 @@ class Column:
 
     def _has_every_level(self) -> bool:
         """Whether its first rows show that. They nearly always do."""
-        return len(self.levels) <= _FIRST_ROWS and set(self.values[:_FIRST_ROWS].tolist()) >= set(
-            range(len(self.levels))
-        )
+        count = len(self.levels)
+        return count <= _FIRST_ROWS and set(self.values[:_FIRST_ROWS].tolist()).issuperset(range(count))
 
     def take(self, rows: Ints | slice) -> Column:
         return Column(self.values[rows], self.kind, self.levels, self.flaw)

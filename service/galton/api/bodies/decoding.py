@@ -36,10 +36,12 @@ def _fields_of(request: memoryview) -> Any:
 
 def _field(name: str, raw: msgspec.Raw) -> Any:
     """Long tables and long arrays of points are read a slice at a time. A table is left to its validator."""
-    if len(raw) >= LONG and name in _TABLE_FIELDS:
-        return raw
-    numbers = plain_numbers(raw) if len(raw) >= LONG and name in _POINT_FIELDS else None
-    return numbers if numbers is not None and np.isfinite(numbers).all() else parse_json(raw)
+    if len(raw) >= LONG:
+        if name in _TABLE_FIELDS:
+            return raw
+        if name in _POINT_FIELDS and (numbers := plain_numbers(raw)) is not None and np.isfinite(numbers).all():
+            return numbers
+    return parse_json(raw)
 
 
 def _read_upload(file: memoryview, fields: dict[str, Any]) -> Table:

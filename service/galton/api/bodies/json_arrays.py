@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from galton.engine.errors import Refusal
-from galton.engine.job import checkpoint, reserve
+from galton.engine.job import checkpoint, on_first_use, reserve
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats
 
@@ -87,6 +87,4 @@ def _next_cut(text: memoryview, comma: re.Pattern[bytes], start: int) -> int:
 
 
 def _parse_numbers(text: memoryview) -> Floats:
-    from galton.api.bodies.files.arrays import comma_separated_numbers  # loads Arrow's libraries
-
-    return comma_separated_numbers(text)
+    return on_first_use("galton.api.bodies.files.arrays").comma_separated_numbers(text)

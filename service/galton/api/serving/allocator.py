@@ -20,8 +20,8 @@ _LIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def keep_freed_blocks(*, large_ones_too: bool) -> None:
-    for option, value in (_WHEN_ROOMY if large_ones_too else _WHEN_TIGHT).items():
-        if _LIBC:
+    if _LIBC:
+        for option, value in (_WHEN_ROOMY if large_ones_too else _WHEN_TIGHT).items():
             _LIBC.mallopt(option, value)
 
 

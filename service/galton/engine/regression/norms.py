@@ -8,6 +8,7 @@ from scipy.linalg import blas
 from galton.engine.shapes import Floats, Matrix
 
 LEAST_TO_SQUARE = 1e-154
+LARGEST_TO_SQUARE = 1e150
 _FEW_CELLS = 200
 
 
@@ -25,7 +26,7 @@ def row_norms(matrix: Matrix) -> Floats:
         return np.hypot.reduce(matrix, axis=1, initial=0)
     # Squares are far quicker, where they stay in range.
     norms = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-    if (extreme := (norms < 1e-150) | (norms > 1e150)).any():
+    if (extreme := (norms < 1e-150) | (norms > LARGEST_TO_SQUARE)).any():
         norms[extreme] = np.hypot.reduce(matrix[extreme], axis=1, initial=0)
     return norms
 

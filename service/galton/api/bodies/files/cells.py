@@ -144,7 +144,7 @@ def _number_column(source: _Source, marks: set[Mark], point_is_usual: bool) -> C
             )
             rows = len(cells if source.codes is None else source.codes)
             return flawed(rows, f'{detail} Set `decimal` to "." or ",".', name)
-    if len(marks) > 1:  # the first to be shown, so that the odd cell is the one blamed
+    if len(marks) > 1:  # follow the first cell, so that the odd one is blamed
         marks = {first for text in cells[:1].to_pylist() if text and (first := mark_needed(text))}
     mark: Mark = "," if marks == {","} else "."
     values = source.plain if source.plain is not None and mark == "." else read_numbers(cells, mark)

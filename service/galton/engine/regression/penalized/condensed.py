@@ -16,13 +16,14 @@ from galton.engine.regression.design import DesignMatrix
 from galton.engine.regression.design.matrix import block_rows
 from galton.engine.regression.folds import Folds
 from galton.engine.regression.least_squares import triangle_of
+from galton.engine.regression.norms import LARGEST_TO_SQUARE
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Ints, Matrix
 
 _SAMPLED_ROWS = 32
 _WORTH_CONDENSING = 8  # rows for each variable
 _MOST_CELLS = 2**23
-_LARGEST_UNIT, _LARGEST_TO_SQUARE = 2.0**1010, 1e150
+_LARGEST_UNIT = 2.0**1010
 _LEAST_PIVOT = 1e-3
 
 
@@ -61,7 +62,7 @@ class Condensed:
         shifts, units = _shifts_and_units(matrix, raw)
         each = run if n > size else map
         parts = list(each(_joined, list(zip(*each(of_stretch, slices(n, size)), strict=True))))
-        if not np.abs(values := np.hstack(parts)).max() < _LARGEST_TO_SQUARE or units.max() > _LARGEST_UNIT:
+        if not np.abs(values := np.hstack(parts)).max() < LARGEST_TO_SQUARE or units.max() > _LARGEST_UNIT:
             raise Refusal("The values of some term are too large to hold. Change the units.", "not_finite", "#/formula")
         return cls(values, np.repeat(np.arange(count), [part.shape[1] for part in parts]), shifts, units, intercept)
 
