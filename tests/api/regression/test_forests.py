@@ -21,7 +21,7 @@ FOREST, PREDICT = "/regression/forest", "/regression/predict"
 
 def friedman(n, seed):
     rng = np.random.default_rng(seed)
-    x = rng.uniform(size=(8, n))
+    x = rng.uniform(size=(11, n))
     y = 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4] + rng.normal(size=n)
     return {f"x{index}": column for index, column in enumerate(x)} | {"y": y}
 

@@ -64,10 +64,11 @@ class Bagging:
 
     def _grow(self, chunk: slice) -> list[Grove]:
         stream = Stream(self.seed, self.label, chunk.start)
-        generator, shuffler, grown = stream.generator(), stream.generator(), []
+        shuffler, grown = Stream(self.seed, "shuffles", chunk.start).generator() if self.shuffles else None, []
         for _ in range(chunk.start, chunk.stop):
-            tree = self.grower.grow(self.rows[generator.integers(self.rows.size, size=self.draws)], stream)
-            rises = _shuffling_losses(self.grower.data, tree, shuffler) if self.shuffles else tree.growth.total_gains
+            places = (self.rows.size * stream.uniforms(self.draws)).astype(np.intp)
+            tree = self.grower.grow(self.rows.take(places), stream)
+            rises = _shuffling_losses(self.grower.data, tree, shuffler) if shuffler else tree.growth.total_gains
             grown.append(Grove(tree.nodes.narrowed(), tree.left_out, rises))
         return grown
 

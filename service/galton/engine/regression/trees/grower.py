@@ -10,7 +10,9 @@ import numpy as np
 from galton.engine.job import checkpoint, reserve
 from galton.engine.regression.trees.kernels.growing import ATTEMPTS, fill_numbers, grow_further, plant
 from galton.engine.regression.trees.kernels.layout import (
+    BINS,
     NO_GAIN,
+    Bins,
     Filled,
     Growth,
     Levels,
@@ -64,17 +66,28 @@ class Grower(threading.local):
     @cached_property
     def _scratch(self) -> Scratch:
         (p, n), levels, slots = self.data.x.shape, self.most_levels, self.slots
-        size = (4 * p + 50) * n + 8 * levels * (slots + 5) + _BYTES_PER_NODE * self._most_nodes(n)
+        size = (5 * p + 80) * n + 8 * levels * (slots + 5) + _BYTES_PER_NODE * self._most_nodes(n)
         reserve(size, "growing a tree")
         return Scratch(
             Rows(
                 orders=np.empty((p, n + 1), np.uint32),
+                codes=np.empty_like(self.data.codes),
                 spare=np.empty(n, np.uint32),
                 weights=np.empty(n, np.uint8),
                 targets=np.empty(n),
+                member_weights=np.empty(n, np.uint8),
+                member_targets=np.empty(n),
                 goes_left=np.empty(n, np.uint8),
                 gains=np.empty(n),
                 weights_so_far=np.empty(n, np.int32),
+            ),
+            Bins(
+                amounts=np.empty(n, np.int64),
+                sums=np.zeros(BINS, np.int64),
+                below=np.empty(BINS, np.int64),
+                near=np.empty(n, np.uint32),
+                near_amounts=np.empty(n, np.int64),
+                codes=np.empty(n, np.uint8),
             ),
             Tally(*np.zeros((2, slots), np.int64), *np.zeros((3, slots))),
             Levels(
@@ -90,7 +103,8 @@ class Grower(threading.local):
     def grow(self, drawn: Indices, stream: Stream | None = None) -> Tree:
         """A tree on these rows, which may repeat. Without a `stream` every node tries all features, in order."""
         data, scratch, p = self.data, self._scratch, len(self.data.x)
-        size = plant(data.order, drawn, scratch.rows)
+        size = plant(data, drawn, scratch.rows)
+        scratch.rows.codes[:] = data.codes
         scratch.features[:], scratch.pending[0] = np.arange(p), (0, size, 0)
         most_nodes, longest_list = self._most_nodes(size), 1 + max(self.most_levels, 2 * self.slots)
         tree = _empty_growth(most_nodes, 3 * size + longest_list, p, keep_root_gains=stream is None)

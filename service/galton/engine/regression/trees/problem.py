@@ -7,22 +7,21 @@ from typing import Any, Literal
 import numpy as np
 
 from galton.engine.errors import Refusal, listed, quoted
-from galton.engine.job import checkpoint, reserve
+from galton.engine.job import checkpoint
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.formula import Formula
 from galton.engine.regression.trees.features import Feature, observe, stacked
-from galton.engine.regression.trees.kernels.layout import MISSING, Criterion, Settings, Training
+from galton.engine.regression.trees.kernels.layout import Criterion, Settings, Training
 from galton.engine.regression.trees.model import Outline
+from galton.engine.regression.trees.ordering import training_data
 from galton.engine.results import warn
-from galton.engine.run import run, slices
-from galton.engine.shapes import Floats, Ints, Matrix
+from galton.engine.shapes import Floats, Matrix
 from galton.engine.table import Column, Table
 
 CriterionName = Literal["gini", "entropy", "squared_error"]
 
 # With the largest y near 2^400, sums of squares cannot overflow, and those of values 1e270 times smaller do not vanish.
 _SCALED_EXPONENT = 400
-_CELLS_SORTED_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,10 @@ class Problem:
 
 
 def pose(formula: Formula, table: Table, criterion: CriterionName | None = None, *, averaged: bool = False) -> Problem:
-    """Leaves that will be `averaged` are measured from the y nearest to 0, so that an offset costs no digits."""
+    """Trees that will be `averaged` may split by bins.
+
+    Their leaves are measured from the y nearest to 0, so that an offset costs no digits.
+    """
     table = _with_response(formula, table)
     response = formula.response.observe(table)
     _check_response(formula.response.name, response, criterion)
@@ -77,7 +79,7 @@ def pose(formula: Formula, table: Table, criterion: CriterionName | None = None,
     classes = list(response.levels) or None
     outline = Outline(response=formula.response, features=features, classes=classes, offset=offset, exponent=exponent)
     scoring = _criterion(len(response.levels), criterion == "entropy", table.n)
-    data = _training(x, outline.levels, np.ldexp(y - offset, -exponent), scoring)
+    data = training_data(x, outline.levels, np.ldexp(y - offset, -exponent), scoring, averaged and not classes)
     return Problem(table, y, outline, data)
 
 
@@ -130,20 +132,3 @@ def _observed_features(formula: Formula, table: Table, classes: int) -> tuple[li
 def _criterion(classes: int, entropy: bool, n: int) -> Criterion:
     counts = np.arange(n + 1.0 if classes else 0.0)
     return Criterion(classes, entropy, counts * (np.log2(np.maximum(counts, 1)) if entropy else counts))
-
-
-def _training(x: Matrix, levels: Ints, y: Floats, criterion: Criterion) -> Training:
-    p, n = x.shape
-    reserve((12 * p + 100) * n, "sorting the predictors")
-    order, longest_tie, has_missing = np.empty((p, n), np.uint32), np.ones(p, np.int64), np.empty(p, bool)
-
-    def sort(part: slice) -> None:
-        for feature in range(part.start, part.stop):
-            order[feature] = rows = x[feature].argsort()
-            values = x[feature].take(rows)
-            has_missing[feature] = values[-1] == MISSING
-            if not (changes := values[1:] != values[:-1]).all():
-                longest_tie[feature] = np.diff(np.flatnonzero(np.concatenate([[True], changes, [True]]))).max()
-
-    list(run(sort, slices(p, 1 + _CELLS_SORTED_AT_ONCE // n)))
-    return Training(x, order, levels, longest_tie, has_missing, y, criterion)

@@ -1,13 +1,14 @@
 """The grower.
 
 Nothing is sorted while a tree grows: each split deals every feature's sorted rows to the two children and keeps
-their order (Mehta, Agrawal and Rissanen, 1996). So every split is exact, in a forest too.
+their order (Mehta, Agrawal and Rissanen, 1996). Binned features need no order, but the first feature's rows are
+always dealt: they say who is in each node.
 """
 
 import numpy as np
 
-from galton.engine.kernels import In, In2, Out, bare_kernel, helper
-from galton.engine.regression.trees.kernels.impurity import summarize_classes, summarize_numbers
+from galton.engine.kernels import In, Out, bare_kernel, helper
+from galton.engine.regression.trees.kernels.impurity import scatter_targets, summarize_classes, summarize_numbers
 from galton.engine.regression.trees.kernels.layout import (
     LEAF,
     MISSING,
@@ -21,7 +22,7 @@ from galton.engine.regression.trees.kernels.layout import (
     Tally,
     Training,
 )
-from galton.engine.regression.trees.kernels.questions import Split, best_question
+from galton.engine.regression.trees.kernels.questions import NO_SPLIT, Split, best_question
 from galton.engine.regression.trees.kernels.sets import list_levels
 from galton.engine.regression.trees.kernels.thresholds import halfway
 
@@ -32,15 +33,15 @@ ATTEMPTS = 11
 
 
 @bare_kernel
-def plant(order: In2[np.uint32], drawn: In[np.uint32], rows: Rows) -> int:
+def plant(data: Training, drawn: In[np.uint32], rows: Rows) -> int:
     """Make the rows `drawn` those of the root, and count the distinct ones."""
     for row in range(rows.weights.size):
         rows.weights[row] = 0
     for drawn_row in drawn:
         rows.weights[drawn_row] += 1
-    for feature in range(len(order)):
+    for feature in data.dealt:
         kept, line = np.uint64(0), rows.orders[feature]
-        for row in order[feature]:
+        for row in data.order[feature]:
             line[kept] = row
             kept += np.uint64(rows.weights[row] > 0)
     return int(kept)
@@ -61,9 +62,8 @@ def _deal(members: Out[np.uint32], rows: Rows) -> None:
 
 
 @helper
-def _send_left(members: In[np.uint32], split: Split, goes_left: Out[np.uint8], beside_cut: Out[np.uint32]) -> None:
+def _send_left(members: In[np.uint32], split: Split, goes_left: Out[np.uint8]) -> None:
     cut = split.left_size - split.missing_first
-    beside_cut[0], beside_cut[1] = members[cut - 1], members[cut]
     for index in range(members.size):
         goes_left[members[index]] = (index < cut) | (index >= members.size - split.missing_first)
 
@@ -88,9 +88,11 @@ def _choose_split(
     gains: Out[np.float64],
 ) -> tuple[Split, int]:
     """The split, which has `NO_GAIN` for a leaf, and how many `uniforms` it took."""
-    split, used, size = Split(NO_GAIN, 0, 0, 0), 0, span.stop - span.start
+    split, used, size = NO_SPLIT, 0, span.stop - span.start
     if node.is_pure or size < 2 * settings.min_leaf or (depth == settings.max_depth and not gains.size):
         return split, used
+    if not data.criterion.classes and (data.dealt.size > 1 or not data.is_binned[0]):
+        scatter_targets(scratch.rows.orders[0, span], scratch.rows)
     share = size if depth >= DEEP else 0
     while True:
         share //= 8
@@ -101,15 +103,15 @@ def _choose_split(
         if split.gain + node.tie >= settings.min_gain and depth < settings.max_depth:
             return split, used
         if share <= settings.min_leaf:
-            return Split(NO_GAIN, 0, 0, 0), used
+            return NO_SPLIT, used
 
 
 @helper
 def _deal_children(data: Training, settings: Settings, rows: Rows, split: Split, span: slice, depth: int) -> None:
     larger_size = max(split.left_size, span.stop - span.start - split.left_size)
     are_leaves = depth + 1 == settings.max_depth or larger_size < 2 * settings.min_leaf
-    for feature in range(1 if are_leaves else len(data.x)):
-        if feature != split.feature or data.levels[feature] or split.missing_first:
+    for feature in data.dealt[: 1 if are_leaves else data.dealt.size]:
+        if feature != split.feature or data.is_binned[feature] or data.levels[feature] or split.missing_first:
             _deal(rows.orders[feature, span], rows)
 
 
@@ -148,8 +150,9 @@ def grow_further(
         column, members = data.x[feature], rows.orders[feature, span]
         if data.levels[feature]:
             lists += list_levels(column, members, rows.goes_left, tree.lists[lists:])
-        else:
-            _send_left(members, split, rows.goes_left, tree.beside_cut[index])
+        elif not data.is_binned[feature]:
+            _send_left(members, split, rows.goes_left)
+        tree.beside_cut[index, 0], tree.beside_cut[index, 1] = split.beside_cut
         has_missing = data.has_missing[feature] and column[members[-1]] == MISSING
         missing_go_left = rows.goes_left[members[-1]] == 1 if has_missing else middle - start > stop - middle
         tree.questions[index] = 2 * (feature + 1) + missing_go_left

@@ -11,17 +11,23 @@ _TIE = 1e-12
 @helper
 def summarize_numbers(y: In[np.float64], rows: Rows, members: In[np.uint32]) -> Summary:
     """Each node is centred afresh, so that no offset takes digits from its gains."""
-    origin, weight, total, squares, is_pure = y[members[0]], 0, 0.0, 0.0, True
-    for row in members:
-        weight += int(rows.weights[row])
-        total += rows.weights[row] * (y[row] - origin)
-        is_pure &= y[row] == origin
+    origin, weight, total, squares, reach = y[members[0]], 0, 0.0, 0.0, 0.0
+    for index in range(members.size):
+        count, distance = rows.weights[members[index]], y[members[index]] - origin
+        rows.member_weights[index], rows.member_targets[index] = count, distance
+        weight, total, reach = weight + int(count), total + count * distance, reach + abs(distance)
     shift = total / weight
-    for row in members:
-        distance = y[row] - origin - shift
-        rows.targets[row] = rows.weights[row] * distance
-        squares += rows.targets[row] * distance
-    return Summary(weight, 1, squares / weight, _TIE * squares / weight, origin + shift, is_pure)
+    for index in range(members.size):
+        distance = rows.member_targets[index] - shift
+        rows.member_targets[index] = target = rows.member_weights[index] * distance
+        squares += target * distance
+    return Summary(weight, 1, squares / weight, _TIE * squares / weight, origin + shift, reach == 0)
+
+
+@helper
+def scatter_targets(members: In[np.uint32], rows: Rows) -> None:
+    for index in range(members.size):
+        rows.targets[members[index]] = rows.member_targets[index]
 
 
 @helper

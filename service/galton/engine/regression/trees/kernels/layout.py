@@ -17,6 +17,7 @@ MISSING = np.inf
 """Stands for a missing predictor, so that it sorts last and ties with itself."""
 LARGEST = float(np.finfo(float).max)
 """The threshold that parts the missing from all others."""
+BINS = 64
 NO_GAIN = -np.inf
 """The gain where there is no split. A gain of 0 may still lead somewhere, as with exclusive or."""
 
@@ -33,7 +34,14 @@ class Training(NamedTuple):
     x: In2[np.float64]
     """One row for each feature: numbers, or the codes of levels."""
     order: In2[np.uint32]
-    """For each feature, the rows sorted by it."""
+    """For each feature, the rows sorted by it. A binned one needs no order."""
+    dealt: In[np.int64]
+    """The features whose rows are dealt at each split: the first, and all that are not binned."""
+    is_binned: In[np.bool_]
+    keys: In2[np.uint32]
+    """For each binned feature, integers that are ordered as its values are."""
+    codes: In2[np.uint8]
+    """The bins of those."""
     levels: In[np.int64]
     """How many levels each feature has: 0 for a number."""
     longest_tie: In[np.int64]
@@ -58,11 +66,16 @@ class Rows(NamedTuple):
 
     orders: Out2[np.uint32]
     """`Training.order` for the rows in use, with each node's rows side by side."""
+    codes: Out2[np.uint8]
+    """`Training.codes`, made finer wherever a node's rows have crowded together."""
     spare: Out[np.uint32]
     weights: Out[np.uint8]
     """How often each row was drawn."""
     targets: Out[np.float64]
     """In the current node: a row's weight times its distance from the mean, or the slot of its class."""
+    member_weights: Out[np.uint8]
+    member_targets: Out[np.float64]
+    """For a numeric response: `weights` and `targets` of the current node's rows, side by side."""
     goes_left: Out[np.uint8]
     gains: Out[np.float64]
     """For the feature at hand: the gain of a cut after each of the node's sorted rows."""
@@ -103,8 +116,24 @@ class Levels(NamedTuple):
     chosen: Out[np.bool_]
 
 
+class Bins(NamedTuple):
+    """The current node's histogram by the feature at hand."""
+
+    amounts: Out[np.int64]
+    """What each of its rows adds to a bin."""
+    sums: Out[np.int64]
+    """All 0 between histograms."""
+    below: Out[np.int64]
+    """The sum of the bins below each."""
+    near: Out[np.uint32]
+    """The rows near the cut being sharpened."""
+    near_amounts: Out[np.int64]
+    codes: Out[np.uint8]
+
+
 class Scratch(NamedTuple):
     rows: Rows
+    bins: Bins
     tally: Tally
     levels: Levels
     features: Out[np.int64]

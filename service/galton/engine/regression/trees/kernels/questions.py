@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from galton.engine.kernels import In, Out, helper
+from galton.engine.regression.trees.kernels.bins import Cut, pack_rows, rough_cut, rows_beside_cut, sharpen
 from galton.engine.regression.trees.kernels.layout import MISSING, NO_GAIN, Scratch, Settings, Summary, Training
 from galton.engine.regression.trees.kernels.sets import choose_levels, send_chosen_left, tally_levels
 from galton.engine.regression.trees.kernels.thresholds import (
@@ -23,6 +24,11 @@ class Split(NamedTuple):
     left_size: int
     missing_first: int
     """For a number: how many missing values go left. They come last among its sorted rows."""
+    beside_cut: tuple[int, int]
+    """For a number: the last row on the left, and the first on the right."""
+
+
+NO_SPLIT = Split(NO_GAIN, 0, 0, 0, (0, 0))
 
 
 @helper
@@ -45,7 +51,10 @@ def _try_thresholds(
             drop_ties(column, members, gains)
             gain = greatest(gains[first:])
         if gain > best.gain + node.tie:
-            best = Split(gain, feature, 1 + first + first_reaching(gains[first:], gain - node.tie), missing)
+            last = first + first_reaching(gains[first:], gain - node.tie)
+            best = Split(
+                gain, feature, last + 1, missing, (int(np.int64(members[last])), int(np.int64(members[last + 1])))
+            )
         own_gain = max(own_gain, gain)
     return best, own_gain
 
@@ -61,18 +70,28 @@ def best_question(
     uniforms: In[np.float64],
     gains: Out[np.float64],
 ) -> tuple[Split, int]:
-    """The best split, and how many features were tried. If it is a category's, `goes_left` holds it.
+    """The best split, and how many features were tried. Unless it is of sorted numbers, `goes_left` holds it.
 
     They are tried in order, or drawn with `uniforms` until there are enough and one of them splits the node.
     If there is room in `gains`, each one's gain is kept there.
     """
     rows, tally, levels, features = scratch.rows, scratch.tally, scratch.levels, scratch.features
-    best, tried = Split(NO_GAIN, 0, 0, 0), 0
+    best, best_cut, tried, everyone = NO_SPLIT, Cut(NO_GAIN, 0, 0, 0, 0), 0, rows.orders[0, span]
+    packing = pack_rows(everyone[: everyone.size if data.keys.size else 0], rows, node, min_leaf, scratch.bins.amounts)
     while tried < features.size and (tried < settings.max_features or best.gain == NO_GAIN):
         if uniforms.size:
             drawn = tried + int(uniforms[tried] * (features.size - tried))
             features[tried], features[drawn] = features[drawn], features[tried]
         feature, tried = features[tried], tried + 1
+        if data.is_binned[feature]:
+            keys, codes = data.keys[feature], rows.codes[feature]
+            cut = rough_cut(keys, codes, everyone, packing, scratch.bins)
+            gain = cut.gain
+            if gain == best.gain == NO_GAIN:  # no node is a leaf because its bins were coarse
+                gain = sharpen(cut, keys, codes, everyone, packing, rows, scratch.bins)[0].gain
+            if gain > best.gain + node.tie:
+                best, best_cut = Split(gain, feature, 0, 0, (0, 0)), cut
+            continue
         column, members = data.x[feature], rows.orders[feature, span]
         if members.size <= data.longest_tie[feature] and column[members[0]] == column[members[-1]]:
             continue
@@ -80,10 +99,15 @@ def best_question(
             count = tally_levels(column, members, data.criterion.classes, rows, levels, node.slots)
             gain = choose_levels(levels, count, members.size, data.criterion, tally, node, min_leaf, settings.effort)
             if gain > best.gain + node.tie:
-                best = Split(gain, feature, send_chosen_left(levels, count, members, rows.goes_left), 0)
+                best = Split(gain, feature, send_chosen_left(levels, count, members, rows.goes_left), 0, (0, 0))
         else:
             bar = NO_GAIN if gains.size else best.gain
             best, gain = _try_thresholds(data, scratch, node, feature, span, min_leaf, best, bar)
         if gains.size:
             gains[feature] = gain
+    if best.gain > NO_GAIN and data.is_binned[best.feature]:
+        keys, codes = data.keys[best.feature], rows.codes[best.feature]
+        cut, count = sharpen(best_cut, keys, codes, everyone, packing, rows, scratch.bins)
+        beside_cut = rows_beside_cut(keys, scratch.bins.near[:count], rows.goes_left)
+        best = Split(cut.gain, best.feature, cut.left_size, 0, beside_cut)
     return best, tried

@@ -1,0 +1,49 @@
+"""Putting each predictor in order, once for all trees."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from galton.engine.job import reserve
+from galton.engine.regression.trees.kernels.layout import BINS, MISSING, Criterion, Training
+from galton.engine.run import run, slices
+from galton.engine.shapes import Floats, Ints, Matrix
+
+_CELLS_SORTED_AT_ONCE = 2**17
+_KEYS = 2**31
+MOST_KEPT_SORTED = 10  # up to so many predictors, exact splits are as quick as bins
+
+
+def training_data(x: Matrix, levels: Ints, y: Floats, criterion: Criterion, may_bin: bool) -> Training:
+    """If it `may_bin`, the numeric features without missing values are binned, when there are many."""
+    p, n = x.shape
+    reserve((12 * p + 100) * n, "sorting the predictors")
+    order, longest_tie = np.empty((p, n), np.uint32), np.ones(p, np.int64)
+    has_missing = x.max(axis=1) == MISSING
+    is_binned = (levels == 0) & ~has_missing
+    is_binned &= may_bin and is_binned.sum() > MOST_KEPT_SORTED
+    keys = np.zeros((p if is_binned.any() else 0, n), np.uint32)
+    all_keys = cache(lambda: _keys_of_ranks(n))
+
+    def sort(part: slice) -> None:
+        for feature in range(part.start, part.stop):
+            order[feature] = rows = x[feature].argsort()
+            values, repeats = x[feature].take(rows), None
+            if not (changes := values[1:] != values[:-1]).all():
+                repeats = np.diff(np.flatnonzero(np.concatenate([[True], changes, [True]])))
+                longest_tie[feature] = repeats.max()
+            if is_binned[feature]:
+                keys[feature].put(rows, all_keys() if repeats is None else _keys_of_ranks(repeats.size).repeat(repeats))
+
+    list(run(sort, slices(p, 1 + _CELLS_SORTED_AT_ONCE // n)))
+    if is_binned[0]:
+        order[0] = np.arange(n)  # so that a node's rows read memory in order
+    codes = (keys // (_KEYS // BINS)).astype(np.uint8)
+    dealt = np.union1d(0, np.flatnonzero(~is_binned))
+    return Training(x, order, dealt, is_binned, keys, codes, levels, longest_tie, has_missing, y, criterion)
+
+
+def _keys_of_ranks(count: int) -> NDArray[np.uint32]:
+    """The arcsine spreads out both tails, so that a signal in a rare one has bins of its own."""
+    return (_KEYS * 2 / np.pi * np.arcsin(np.sqrt((np.arange(count) + 0.5) / count))).astype(np.uint32)
