@@ -25,6 +25,7 @@ from galton.api.serving.memory import Claim
 from galton.api.serving.observing import note_fault
 from galton.engine.errors import Cancelled, Outgrown, Refusal
 from galton.engine.job import Job
+from galton.engine.results import Result
 
 Computed = tuple[list[Piece], list[Header]]
 
@@ -70,7 +71,7 @@ class Exchange:
             self.job.time_limit = settings.stream_time_limit
         body = await self._receive_body()
 
-        if body.size <= _LARGEST_INLINE_BODY and (computed := self.job.perform(self._try_inline, body, representation)):
+        if body.size <= _LARGEST_INLINE_BODY and (computed := await self._try_inline(body, representation)):
             await self._reply(representation, *computed)
             return
 
@@ -88,20 +89,31 @@ class Exchange:
         return self.request
 
     def _compute(self, request: Request, representation: Representation) -> Computed:
-        result = self.operation.answer(request.for_plot(representation.options.plot))
-        return representation.write(result, vars(request).get("confidence", 0.95)), representation.headers(result)
+        return _written(self._result(request, representation), request, representation)
 
-    def _try_inline(self, body: Body, representation: Representation) -> Computed | None:
+    def _result(self, request: Request, representation: Representation) -> Result:
+        return self.operation.answer(request.for_plot(representation.options.plot))
+
+    async def _try_inline(self, body: Body, representation: Representation) -> Computed | None:
         """The answer, if it is quick enough for the event loop."""
-        self.job.quick_until = time.monotonic() + _LONGEST_INLINE_SECONDS
         try:
-            request = self._decoded(body)
-            is_quick = representation.format.is_quick and self.operation.is_quick(request)
-            return self._compute(request, representation) if is_quick else None
+            async with self.capacity.turns:
+                with self.job.current():
+                    request = await self._in_turn(self._decoded, body)
+                    if not (representation.format.is_quick and await self._in_turn(self.operation.is_quick, request)):
+                        return None
+                    result = await self._in_turn(self._result, request, representation)
+                    return await self._in_turn(_written, result, request, representation)
         except Outgrown:
             return None
         finally:
             self.job.quick_until = math.inf
+
+    async def _in_turn[T](self, step: Callable[..., T], *arguments: object) -> T:
+        self.job.quick_until = time.monotonic() + _LONGEST_INLINE_SECONDS
+        outcome = step(*arguments)
+        await self.capacity.turns
+        return outcome
 
     async def _reply(self, representation: Representation, pieces: list[Piece], headers: list[Header]) -> None:
         headers.append((b"server-timing", b"total;dur=%.3f" % (1000 * (time.monotonic() - self.job.arrived))))
@@ -177,6 +189,10 @@ class Exchange:
             return outcome.result()
         finally:
             outcome.cancel()
+
+
+def _written(result: Result, request: Request, representation: Representation) -> Computed:
+    return representation.write(result, vars(request).get("confidence", 0.95)), representation.headers(result)
 
 
 def _drop_frames(error: Exception) -> None:

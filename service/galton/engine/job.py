@@ -73,15 +73,20 @@ class Job:
                 "time_limit",
             )
 
-    def perform[T](self, work: Callable[..., T], *arguments: object) -> T:
-        """Do `work` in this thread as part of this job."""
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        """What this thread or task does inside the block is part of this job."""
         token = _current.set(self)
         try:
             # Infinities and NaN are ordinary steps here; what reaches a result is checked there.
             with np.errstate(all="ignore"):
-                return work(*arguments)
+                yield
         finally:
             _current.reset(token)
+
+    def perform[T](self, work: Callable[..., T], *arguments: object) -> T:
+        with self.current():
+            return work(*arguments)
 
 
 _current: ContextVar[Job] = ContextVar("job")

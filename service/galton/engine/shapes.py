@@ -1,5 +1,6 @@
 """The building blocks of requests, results and stored models, and how they appear in a schema."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Self, TypeVar
@@ -124,7 +125,7 @@ class Range(Record):
 
     @classmethod
     def between(cls, low: float, high: float) -> Self:
-        return cls(low=float(low) if np.isfinite(low) else None, high=float(high) if np.isfinite(high) else None)
+        return cls(low=float(low) if math.isfinite(low) else None, high=float(high) if math.isfinite(high) else None)
 
     @property
     def ends(self) -> tuple[float, float]:

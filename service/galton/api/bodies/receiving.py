@@ -40,16 +40,19 @@ class _Buffer:
     """Each byte is copied once, into aligned memory that Arrow columns can then use where they lie."""
 
     def __init__(self, expected_size: int) -> None:
-        self._memory = np.empty(expected_size, np.uint8).data
-        self._size = 0
+        self._expected_size, self._size = expected_size, 0
+        self._memory = memoryview(b"")
 
     def write(self, data: bytes | memoryview) -> None:
         start, end = self._size, self._size + len(data)
-        if end > len(self._memory):
-            larger = np.empty(2 * end, np.uint8).data
-            larger[:start] = self.content
-            self._memory = larger
-        self._memory[start:end] = data
+        if len(data) == end == self._expected_size:  # it came whole, as small JSON does
+            self._memory = memoryview(data)
+        elif data:
+            if end > len(self._memory):
+                larger = np.empty(self._expected_size if end <= self._expected_size else 2 * end, np.uint8).data
+                larger[:start] = self.content
+                self._memory = larger
+            self._memory[start:end] = data
         self._size = end
 
     @property

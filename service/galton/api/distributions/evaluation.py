@@ -1,7 +1,7 @@
 """Routes that work from a stated distribution."""
 
 from functools import cached_property
-from typing import Annotated, get_args
+from typing import Annotated
 
 from fastapi import APIRouter, Response
 from pydantic import AfterValidator, Field
@@ -21,6 +21,7 @@ from galton.engine.shapes import Floats, Range, refusing
 
 router = APIRouter(prefix="/distributions", tags=["distributions"])
 
+_USUAL_FUNCTIONS: list[Function] = ["pdf", "cdf", "sf"]
 _FEW_POINTS = 200
 _FEW_DRAWS = 2**14
 
@@ -50,7 +51,7 @@ class DistributionRequest(Request):
 class EvaluateRequest(DistributionRequest):
     x: Floats | None = None
     """The points at which to evaluate `functions`."""
-    functions: list[Function] = Field(default_factory=lambda: list(get_args(Function)[:3]))
+    functions: list[Function] = Field(default_factory=_USUAL_FUNCTIONS.copy)
     """What to compute at each `x`. By default `pdf`, `cdf` and `sf`."""
     p: Annotated[Floats, AfterValidator(refusing(_from_zero_to_one))] | None = None
     """Probabilities from 0 to 1, whose quantiles are wanted."""

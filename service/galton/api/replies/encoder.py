@@ -24,6 +24,7 @@ Piece = bytes | memoryview
 
 # orjson holds the GIL, so long arrays are written a slice at a time and spliced in at a mark.
 _SLICE = 2**16
+_FEW = 16  # so short an array is quicker as a list
 _MARK = b"\0"  # JSON escapes this byte, so no text can imitate it
 _BYTES_PER_NUMBER = 25
 _PLAIN = {str, int, bool, type(None)}
@@ -114,6 +115,8 @@ class _Walk:
     def _array(self, array: NDArray[Any], path: tuple[str, ...]) -> Any:
         if array.dtype.kind not in "fiub":
             return array.tolist()
+        if array.ndim == 1 and array.size <= _FEW and math.isfinite(sum(items := array.tolist())):
+            return items
         array = np.ascontiguousarray(array)
         # The sum of squares is the quickest test, but may overflow.
         if array.dtype.kind == "f" and not math.isfinite(np.vdot(array, array)) and not np.isfinite(array).all():

@@ -11,6 +11,7 @@ from galton.api.serving.cluster import Cluster
 from galton.api.serving.memory import Memory
 from galton.api.serving.pool import Pool, Share
 from galton.api.serving.stalls import Stalls
+from galton.api.serving.turns import Turns
 from galton.api.settings import Settings
 from galton.engine.errors import Refusal
 from galton.engine.job import Job, Workers
@@ -24,6 +25,7 @@ class Capacity:
         self.settings = settings
         self.memory = Memory(settings.memory_bytes)
         self.stalls = Stalls()
+        self.turns = Turns()
         self.cluster = Cluster(settings.dask_scheduler) if settings.dask_scheduler else None
         self.short_places = settings.threads + 2
         self.long_places = max(32, 2 * settings.threads)

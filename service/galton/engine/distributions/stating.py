@@ -55,7 +55,7 @@ def _wrong_names(family: Family, named: Mapping[str, Any]) -> Refusal:
 
 
 def _require(holds: Any, name: str, words: str, value: Any) -> None:
-    if holds is not True and not np.all(holds):
+    if not (holds.all() if isinstance(holds, np.ndarray) else holds):
         failing = np.broadcast_to(value, np.shape(holds)).flat[np.argmin(holds)]
         where = " in one draw" if np.ndim(holds) else ""
         detail = f"`{name}` must be {words}, but it is {failing:.15g}{where}."
