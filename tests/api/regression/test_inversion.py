@@ -183,3 +183,13 @@ def test_rounding_near_0_does_not_repeat_a_root(api):
     model = model_of(api, "polynomial", 1 + x / 1000 + x**4, x, degree=4)
     at_0 = api.post("/regression/predict", model=model, data={"x": [0]})["estimate"]
     assert roots(api, model, at_0) == [[0]]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_a_multiple_root_is_given_once_even_at_an_end_of_the_data(api, seed):
+    rng = np.random.default_rng(seed)
+    x, origin, level = np.arange(rng.integers(8, 25)) * 1.0, rng.choice([0, 2000, 1e6]), float(rng.integers(-5, 6))
+    zeros = rng.choice([x[0], x[-1], x[3]], rng.integers(2, 5))
+    model = model_of(api, "polynomial", level + np.prod(x[:, None] - zeros, axis=1), x + origin, degree=zeros.size)
+    [found] = roots(api, model, [level])
+    assert np.array(found) - origin == pytest.approx(np.unique(zeros), abs=0.01)

@@ -15,6 +15,7 @@ _NODES = (2**11, 2**14, 2**17, 2**20)
 _NODES_FOR_A_TURN = 32
 _ROUNDING = 16 * np.finfo(float).eps
 _POLE = 1e3
+_WIDEST_SCATTER = 0.01  # of the range of the data
 _ZOOM, _ZOOMS = np.linspace(0, 1, 65), 9
 # In ranges of the data: closely spaced where an extrapolation may mean something, and then ever wider.
 _OUTWARD = np.concatenate([np.geomspace(1e-4, 100, 400), np.geomspace(110, 1e18, 100), np.geomspace(1e19, 1e300, 30)])
@@ -54,8 +55,7 @@ class Outline:
         x, y = self.x[nodes], self.y[nodes]
         # A value within rounding of a turn touches the curve there. At the range's ends it counts as inside.
         slack = np.where(np.isin(x, [*self.turns, low, high]), _ROUNDING * self._heights()[nodes], 0)
-        is_level = np.diff(self.y, prepend=np.nan, append=np.nan) == 0
-        can_touch = ~(is_level[:-1] | is_level[1:])[nodes] | (slack > 0) & np.isin(x, self.turns)
+        can_touch = ~self._is_level[nodes] | (slack > 0) & np.isin(x, self.turns)
         touching, touched = _pairs(ordered, np.where(can_touch, y - slack, np.nan), y + slack, closed=True)
         bottoms, tops = np.minimum((y + slack)[:-1], (y + slack)[1:]), np.maximum((y - slack)[:-1], (y - slack)[1:])
         crossing, cells = _pairs(ordered, bottoms, tops, closed=False)
@@ -73,7 +73,18 @@ class Outline:
             np.concatenate([x[touched], found[is_root]]),
         )
         ranking = np.lexsort((roots, owners))
-        return owners[ranking], roots[ranking]
+        kept = ranking[self._distinct(owners[ranking], roots[ranking], targets)]
+        return owners[kept], roots[kept]
+
+    def _distinct(self, owners: Ints, roots: Floats, targets: Floats) -> Ints:
+        """Rounding scatters a multiple root. Of close neighbours with only rounding between them, keep the middle."""
+        low, high = self.section.variable.ends
+        close = np.flatnonzero((np.diff(owners) == 0) & (np.diff(roots) < _WIDEST_SCATTER * (high - low)))
+        between = roots[close] / 2 + roots[close + 1] / 2
+        heights = self._heights().take(np.searchsorted(self.x, between), mode="clip")
+        repeats = close[np.abs(self.section.values(between) - targets[owners[close]]) <= 2 * _ROUNDING * heights] + 1
+        firsts = np.delete(np.arange(roots.size + 1), repeats)
+        return (firsts[:-1] + firsts[1:] - 1) // 2
 
     def slopes(self, x: Floats) -> Floats:
         """By central differences. 0 at a turn.
@@ -92,8 +103,14 @@ class Outline:
     def levels(self) -> Floats:
         """The values that the curve keeps along some stretch of the data's range."""
         low, high = self.section.variable.ends
-        x, y = (one[(self.x >= low) & (self.x <= high)] for one in (self.x, self.y))
-        return y[1:][(np.diff(y) == 0) & (np.diff(x) > (high - low) / _NODES[0] / 2)]
+        return self.y[self._is_level & (self.x >= low) & (self.x <= high)]
+
+    @cached_property
+    def _is_level(self) -> Mask:
+        """The nodes on a stretch of one value, unless it is so short that rounding alone can have flattened it."""
+        (low, high), starts = self.section.variable.ends, np.flatnonzero(np.diff(self.y, prepend=np.nan) != 0)
+        counts = np.diff(starts, append=self.y.size)
+        return np.repeat(self.x[starts + counts - 1] - self.x[starts] > (high - low) / _NODES[0] / 2, counts)
 
     def _heights(self) -> Floats:
         """The size of the curve at each node, or its usual size over the data if that is more."""
