@@ -222,3 +222,9 @@ def test_an_odd_cell_far_below_plain_ones(separator, first, last, value):
             read(content)
     else:
         assert read(content)["x"] == [1.5] * 100 + [value]
+
+
+def test_a_level_is_one_however_its_quotes_and_padding_were_typed():
+    rows = ["O'Neil", "O\u2019Neil", "O'Neil\0", "\u200bO'Neil", "D\u2019Arcy", "aa", "Aa"]
+    found = read("g,y\n" + "".join(f"{row},1\n" for row in rows))["g"]
+    assert found == [*["O'Neil"] * 4, "D\u2019Arcy", "aa", "Aa"]

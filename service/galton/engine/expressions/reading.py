@@ -136,8 +136,10 @@ class _Reader:
             case "clip", int(x), int(low), int(high):
                 return apply("min", apply("max", x, low), high)
             case "round", int(x), int(digits):
-                scale = apply("^", self.tape.number(10), digits)
-                return apply("/", apply("round", apply("*", x, scale)), scale)
+                # Both are whole, and one is 1: a factor such as 0.001 would not be exact.
+                ten, zero = self.tape.number(10), self.tape.number(0)
+                up, down = (apply("^", ten, apply("max", one, zero)) for one in (digits, apply("negative", digits)))
+                return apply("/", apply("*", apply("round", apply("/", apply("*", x, up), down)), down), up)
             case "min" | "max", *_:
                 return reduce(partial(apply, name), arguments)
         return apply(name, *arguments)

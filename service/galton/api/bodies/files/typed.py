@@ -16,6 +16,8 @@ from galton.engine.job import reserve
 from galton.engine.table import Column, Table
 
 _ROW_LABELS = re.compile(r"|Unnamed: \d+|__index_level_\d+__")  # as R and pandas leave them
+_INVISIBLE = "\0\u200b\ufeff"
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 _TICKS_PER_DAY = {"s": 86_400, "ms": 86_400e3, "us": 86_400e6, "ns": 86_400e9}
 
 
@@ -35,7 +37,11 @@ def category_column(name: str, cells: Cells, date_order: DateOrder | None) -> Co
 def labels_of(distinct: pa.Array) -> list[str | None]:
     reserve(200 * len(distinct) + 2 * distinct.nbytes, "the data's distinct texts")
     labels = (distinct if distinct.type == pa.string() else distinct.cast(pa.large_string())).to_pylist()
-    return [label and composed(label) for label in labels]
+    labels = [label and (composed(label).strip(_INVISIBLE) or None) for label in labels]
+    # Where a word processor has curled the quotes of a label in some rows only, it is still one label.
+    if straight := {label: label for label in labels if label and ("'" in label or '"' in label)}:
+        return [label and straight.get(label.translate(_STRAIGHT_QUOTES), label) for label in labels]
+    return labels
 
 
 def date_column(cells: Cells) -> Column:
