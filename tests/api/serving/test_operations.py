@@ -12,7 +12,7 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import dist, events, server
+from tests.support import dist, events, server, warned
 
 SIMULATE = "/montecarlo/simulate"
 MODEL = {"inputs": {"x": dist("gamma", shape=2, rate=1)}, "outputs": {"out": "2*x"}, "seed": 1}
@@ -97,6 +97,26 @@ def test_a_crowd_gets_answers_or_503_and_others_pass(tight):
     assert all(reply.headers["retry-after"] for reply in replies if reply.status_code == 503)
     eventually(lambda: is_idle(tight))
     assert len(tight.post("/distributions/sample", distribution=SMALL["distribution"], n=10**6)["values"]) == 10**6
+
+
+def test_quick_requests_that_come_together_keep_their_own_results_warnings_and_errors(api):
+    def fit(slope):
+        """Some have a gap, some too few rows."""
+        x = [1, 2, 3, None if slope % 2 else 4] if slope % 5 else [1]
+        return api.http.post("/regression/linear", json={"data": {"x": x, "y": rising(slope)}, "formula": "y ~ x"})
+
+    def rising(slope):
+        return [slope + 1, 2 * slope - 2, 3 * slope + 1, 4 * slope]
+
+    with ThreadPoolExecutor(24) as pool:
+        replies = list(pool.map(fit, range(240)))
+    for slope, reply in enumerate(replies):
+        if slope % 5 == 0:
+            assert "differ in length" in api.problem(reply)["detail"]
+        else:
+            result = api.result(reply)
+            assert result["coefficients"][1]["estimate"] == pytest.approx(slope)
+            assert ("rows_dropped" in warned(result)) == bool(slope % 2)
 
 
 def test_no_cors_by_default(api):

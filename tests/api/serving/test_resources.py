@@ -1,3 +1,4 @@
+import asyncio
 import threading
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from galton.api.serving.machine import usable_cores, usable_memory
 from galton.api.serving.memory import Claim, Memory
 from galton.api.serving.pool import Pool, Share
+from galton.api.serving.turns import Turns
 from galton.engine.errors import Cancelled, Refusal
 from galton.engine.job import Job, Workers
 from galton.engine.run import run
@@ -70,3 +72,19 @@ def test_a_run_keeps_its_order_bounds_its_work_and_stops_when_cancelled():
         job.perform(consume)
     assert seen == list(range(51))
     assert len(started) < 60
+
+
+def test_those_who_come_together_take_each_step_in_turn():
+    turns, steps = Turns(), []
+
+    async def request(name):
+        async with turns:
+            for step in "12":
+                steps.append(name + step)
+                await turns
+
+    async def crowd():
+        await asyncio.gather(*map(request, "abc"))
+
+    asyncio.run(crowd())
+    assert steps == ["a1", "b1", "c1", "a2", "b2", "c2"]
