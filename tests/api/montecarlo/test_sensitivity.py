@@ -1,6 +1,7 @@
 import math
 
 import pytest
+from scipy import stats
 
 from tests.support import dist, warned
 
@@ -62,3 +63,12 @@ def test_no_indices_without_a_variance_to_share(api, expression, code):
 )
 def test_refusals(api, second, expression, words):
     assert words in api.refused(ROUTE, inputs={"a": NORMAL, "b": second}, outputs={"y": expression}, seed=1)["detail"]
+
+
+def test_a_rare_event_has_honest_first_order_intervals(api):
+    chance = stats.norm.sf(5 / math.sqrt(2))
+    square = stats.norm.expect(lambda a: stats.norm.sf(5 - a) ** 2, lb=-9, ub=12)
+    inputs = dict.fromkeys("ab", dist("normal", mean=0, sd=1))
+    indices = api.post("/montecarlo/sensitivity", inputs=inputs, outputs={"y": "a + b > 5"}, seed=1)["outputs"]["y"]
+    for index in indices["first_order"].values():
+        assert index["conf_low"] < (square - chance**2) / (chance - chance**2) < index["conf_high"] < 0.2

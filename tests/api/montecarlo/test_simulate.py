@@ -31,9 +31,8 @@ def test_every_summary_is_that_of_the_draws(api, method):
     x = np.sort(draws["y"])
     assert n == x.size == (4096 if method == "sobol" else 4001)
     assert draws["y"] == close(np.prod([draws[name] for name in "kab"], axis=0))
-    assert [y["mean"]["estimate"], y["sd"]["estimate"], y["min"], y["max"]] == close(
-        [x.mean(), x.std(ddof=1), 0, x[-1]]
-    )
+    assert [y["mean"]["estimate"], y["min"], y["max"]] == close([x.mean(), 0, x[-1]])
+    assert y["sd"]["estimate"] == close(x.std(ddof=1), 1e-12 if method == "random" else 0.5 / n)
     assert [one["estimate"] for one in y["quantiles"]] == close(np.quantile(x, p))
     for one in y["quantiles"]:
         above = np.clip(np.arange(1, n + 1) - n * one["p"], 0, 1)
@@ -50,6 +49,22 @@ def test_errors_follow_the_method(api, method, gain, n):
     for estimate, truth, plain in [(y["mean"], 0, 1), (y["sd"], 1, 0.5**0.5), (y["quantiles"][0], 0, 1.2533)]:
         assert_near(estimate, truth)
         assert estimate["std_error"] * n**0.5 / plain < (1.2 if gain == 1 else 4 * gain)
+
+
+@pytest.mark.parametrize("method", ["lhs", "sobol"])
+@pytest.mark.parametrize(
+    ("inputs", "expression", "mean", "variance"),
+    [
+        ({"u": UNIFORM}, "u", 0.5, 1 / 12),
+        ({"coin": dist("bernoulli", p=0.5)}, "2*coin - 1", 0, 1),
+        ({"u": UNIFORM, "hit": dist("bernoulli", p=0.0117)}, "u + 1000*hit", 12.2, 1 / 12 + 11700 * 0.9883),
+        ({"u": UNIFORM, "x": NORMAL}, "x + 100*(u < 0.25002)", 25.002, 1 + 2500.2 * 0.74998),
+    ],
+)
+def test_stratified_intervals_hold_the_truth(api, method, inputs, expression, mean, variance):
+    runs = [output(api, inputs, expression, method=method, n=2**15, seed=seed) for seed in range(20)]
+    for field, truth in [("mean", mean), ("sd", math.sqrt(variance))]:
+        assert sum(run[field]["conf_low"] <= truth <= run[field]["conf_high"] for run in runs) >= 17
 
 
 def test_the_error_of_an_sd_allows_for_kurtosis(api):
@@ -79,6 +94,38 @@ def test_no_interval_while_a_rare_input_may_be_missing(api, expression):
     assert interval(output(api, inputs, expression, n=1000)["mean"]) == [None, None]
     mean = output(api, inputs, expression, n=500_000)["mean"]
     assert abs(mean["estimate"] - 1000) < 4 * mean["std_error"] < 900
+
+
+@pytest.mark.parametrize(
+    "loss",
+    ["1e7*fire*no_alarm", "if(fire == 1 and no_alarm, 1e7, 0)", "1e7*(u < 1e-4)", "1e7*fire*(u > 0.99)", "table"],
+)
+def test_no_interval_while_a_compound_event_may_be_missing(api, loss):
+    table = {"family": "empirical", "values": [-1, 1, 1e7], "weights": [4999.5, 4999.5, 1]}
+    inputs = {"x": NORMAL, "u": UNIFORM, "table": table} | dict.fromkeys(
+        ["fire", "no_alarm"], dist("bernoulli", p=0.01)
+    )
+    assert interval(output(api, inputs, f"x + {loss}", n=10_000)["mean"]) == [None, None]
+    mean = output(api, inputs, f"x + {loss}", n=500_000)["mean"]
+    assert abs(mean["estimate"] - 1000) < 4 * mean["std_error"] < 900
+
+
+@pytest.mark.parametrize("expression", ["100*x + hit*size", "max(size - 5e4, 0)", "1e4*x + losses"])
+def test_an_infinite_mean_is_withheld_though_the_draws_hide_it(api, expression):
+    size = dist("pareto", shape=0.9, scale=1)
+    inputs = {"x": NORMAL, "size": size, "hit": dist("bernoulli", p=1e-3), "events": dist("poisson", rate=0.05)}
+    y = output(api, inputs | {"losses": {"count": "events", "each": size}}, expression, probabilities=[0.5])
+    assert y["mean"]["estimate"] is y["quantiles"][0]["mean_above"] is None
+    assert y["quantiles"][0]["mean_below"] is not None
+
+
+@pytest.mark.parametrize(
+    ("expression", "truth"),
+    [("min(x, 1e4)", 1 + math.log(1e4)), ("x - max(x - 100, 0)", 1 + math.log(100)), ("x^0.3", 1 / 0.7)],
+)
+def test_a_tamed_tail_keeps_its_mean(api, expression, truth):
+    low, high = interval(output(api, {"x": dist("pareto", shape=1, scale=1)}, expression, confidence=0.999)["mean"])
+    assert 0.8 * truth < low < truth < high < 1.3 * truth
 
 
 def test_a_heavy_tail_does_not_spread_to_a_correlated_input(api):
@@ -197,6 +244,11 @@ def test_a_precision_waits_for_rare_events_and_trusted_means(api, expression):
     inputs = {"x": NORMAL, "u": UNIFORM, "hit": dist("bernoulli", p=1e-12), "mixed": mixed}
     result = run(api, inputs, expression, precision={"absolute": 1e6}, n=600_000)
     assert (result["stopped"], result["n"]) == ("n", 600_000)
+
+
+@pytest.mark.parametrize("expression", ["if(x > 0, log(x), 0)", "x + max(x - 200, 0)"])
+def test_a_precision_does_not_wait_for_what_cannot_happen(api, expression):
+    assert run(api, {"x": dist("normal", mean=100, sd=5)}, expression, precision={"relative": 0.01})["n"] == 2**15
 
 
 def test_a_precision_that_times_out_says_why():

@@ -11,7 +11,6 @@ from galton.engine.errors import Refusal
 from galton.engine.montecarlo.driver import Goal, Precision
 from galton.engine.montecarlo.integration import Integrand, integrate, make_plan
 from galton.engine.montecarlo.integration.density import Density
-from galton.engine.montecarlo.integration.enclosure import enclose
 from galton.engine.shapes import Range
 
 UNIT, BOTH, LINE, HALF = (0, 1), (-1, 1), (None, None), (0, None)
@@ -92,6 +91,14 @@ def squares(count):
         ("if(x > 0, sqrt(x), 0)", BOTH, 2 / 3),
         ("x < 0.500001", UNIT, 0.500001),
         ("x*1e300", (0, 1e4), 5e307),
+        ("x^150*exp(-x)", HALF, gamma(151)),
+        ("(-x)^121*exp(-x)", HALF, -gamma(122)),
+        ("1.05^x*exp(-0.049*x)", HALF, 1 / (0.049 - log(1.05))),
+        ("exp(0.99*x)/(1 + exp(x))", LINE, pi / math.sin(0.99 * pi)),
+        ("cosh(x)/cosh(1.001*x)", LINE, pi / 1.001 / math.cos(pi / 2.002)),
+        ("exp(x)/exp(x)", (0, 2000), 2000),
+        ("x^15*(1 + x^2)^-8.1", HALF, special.beta(8, 0.1) / 2),
+        ("x^-203*(1 + 1/x)^-202*x^200", HALF, special.beta(200, 2)),
     ],
 )
 def test_one_variable(text, ends, truth):
@@ -131,6 +138,7 @@ def test_one_variable(text, ends, truth):
             "abcd",
             2e16 * pi**4,
         ),
+        (f"x^20 + 1e12*{bell('xyz', [0.3, 0.6, 0.2], 1e-8)}", UNIT, "xyz", 1 / 21 + pi**1.5),
         ("1/(x + y)", UNIT, "xy", log(4)),
         ("1/(1 - x*y*z)", UNIT, "xyz", special.zeta(3)),
         ("1/sqrt(abs(x - y))", UNIT, "xy", 8 / 3),
@@ -161,6 +169,8 @@ def test_several_variables(text, ends, names, truth):
         *((text, UNIT, "xy") for text in ["1/(x^2 + y^2)", "1/abs(x - y)", "1/(x*y)", "1/(1 - x*y)^2"]),
         *((text, LINE, "xy") for text in ["1/(1 + x^2 + y^2)", "exp(-(x - 0.37*y)^2)", "exp(-x^2)", "x + y < 1"]),
         ("1/x", BOTH, "x"),
+        ("x^20 + 1/x", UNIT, "x"),
+        ("exp(x)*exp(-x)/(1 + x)", HALF, "x"),
         ("exp(-x*y)", HALF, "xy"),
         ("z/(x^2 + y^2)", UNIT, "xyz"),
     ],
@@ -186,7 +196,8 @@ def test_what_cannot_be_sampled_is_refused(text, ends, names):
     ("text", "ends", "words"),
     [
         ("sqrt(x)", BOTH, "`sqrt` is undefined at x = -"),
-        ("exp(x)/exp(x)", (0, 2000), "overflows"),
+        ("exp(x)", (0, 2000), "overflows"),
+        ("x^200*exp(-x)", HALF, "large"),
         ("1e300", (0, 1e9), "large"),
     ],
 )
@@ -203,6 +214,20 @@ def test_a_volume_that_underflows_is_not_taken_for_zero():
 def test_poles_at_several_corners_are_all_found(seed):
     watson = gamma(1 / 4) ** 4 / 4
     assert_holds(integral("1/(1 - cos(x)*cos(y)*cos(z))", (0, pi), "xyz", seed=seed), watson, 0.02)
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "method", "truth", "most"),
+    [
+        ("abs(x + y - 1)^-0.7", "xy", "auto", 2 / (0.3 * 1.3), 1),
+        ("x^-0.3", "x", "sobol", 1 / 0.7, 0.985),
+        ("x + 1000*(x < 0.0155)", "x", "sobol", 16, 1),
+    ],
+)
+def test_intervals_cover_poles_and_jumps(text, names, method, truth, most):
+    plan = make_plan(integrand(text, UNIT, names), method, 1)
+    runs = [plan.run(Goal(2**13, seed)).summary for seed in range(400)]
+    assert 0.92 < np.mean([not (run.conf_low > truth or run.conf_high < truth) for run in runs]) <= most
 
 
 def test_mass_beyond_the_last_digit_is_in_the_error():
@@ -287,7 +312,7 @@ def test_enclosures_hold_every_value():
         for form in random.choice(forms, 3):
             parts.append(form.format(parts[-1], random.choice(parts)))
         function = integrand(parts[-1], (-1, 2), "xy")
-        low, high = enclose(function, gentle=False)
+        low, high = function.enclosures[function.root]
         values = function(random.uniform(-1, 2, (function.dimensions, 200)))
         assert not ((values < low) | (values > high)).any(), parts[-1]
 

@@ -3,11 +3,12 @@ import pytest
 from scipy import stats
 
 from galton.engine.montecarlo.points import source
-from galton.engine.montecarlo.sobol import REPLICATES, Sobol, directions
+from galton.engine.montecarlo.sobol import MOST_DIMENSIONS, REPLICATES, Sobol, directions
 
 
-@pytest.mark.parametrize("dimension", [0, 1, 2, 7, 40, 1999])
+@pytest.mark.parametrize("dimension", [0, 1, 2, 7, 40, 1999, MOST_DIMENSIONS - 1])
 def test_unscrambled_points_are_scipys(dimension):
+    """Their numbers are read from a private file of SciPy's, so this fails if that moves or changes."""
     expected = stats.qmc.Sobol(dimension + 1, scramble=False, bits=52).random(512)[:, dimension]
     for index, point in enumerate(expected):
         gray = index ^ (index >> 1)

@@ -1,7 +1,8 @@
 """Running chunks of draws until there are `n` of them, or every mean is precise enough."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Literal, Protocol, Self
@@ -81,18 +82,16 @@ def accumulate[S: Summary](
     end, done = min(until or goal.n, goal.n), after.n if after else 0
     numbers = range(_chunks_before(done), _chunks_before(end))
     summaries = run(partial(_work_on_chunk, work, end), numbers, portable=portable, bulk=bulk)
-    if goal.precision:
-        summaries = _explaining_a_time_out(summaries)
     total, tested = after.summary if after else None, done
-    for number, summary in zip(numbers, summaries, strict=True):
-        total, done = summary if total is None else total + summary, min(_start_of(number + 1), end)
-        report(done, goal.n, partial(_first, means, total))
-        # An error from 32 replicates is noisy, and testing it often would stop on its low moments.
-        if goal.precision and (done >= tested * (2 if replicated else 1.02) or done == goal.n):
-            tested = done
-            if all(map(goal.precision.is_met_by, means(total))):
-                summaries.close()
-                return Outcome(total, done, "precision")
+    with _explaining_a_time_out(goal), closing(summaries):
+        for number, summary in zip(numbers, summaries, strict=True):
+            total, done = summary if total is None else total + summary, min(_start_of(number + 1), end)
+            report(done, goal.n, partial(_first, means, total))
+            # An error from 32 replicates is noisy, and testing it often would stop on its low moments.
+            if goal.precision and (done >= tested * (2 if replicated else 1.02) or done == goal.n):
+                tested = done
+                if all(map(goal.precision.is_met_by, means(total))):
+                    return Outcome(total, done, "precision")
     assert total is not None
     return Outcome(total, done, "n")
 
@@ -102,11 +101,12 @@ def replay[T](work: Callable[[range], T], n: int, *, portable: bool = True) -> I
     return run(partial(_work_on_chunk, work, n), range(_chunks_before(n)), portable=portable)
 
 
-def _explaining_a_time_out[T](summaries: Generator[T]) -> Generator[T]:
+@contextmanager
+def _explaining_a_time_out(goal: Goal) -> Iterator[None]:
     try:
-        yield from summaries
+        yield
     except Refusal as refusal:
-        if refusal.code != "time_limit":
+        if refusal.code != "time_limit" or not goal.precision:
             raise
         advice = (
             "A `precision` is never met by a mean that is withheld or has not varied, nor a relative one by a mean "

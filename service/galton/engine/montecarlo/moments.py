@@ -73,36 +73,40 @@ class Moments:
         """Skewness and kurtosis, which is 3 for a normal."""
         return self._standardized(3), self._standardized(4)
 
-    def mean(self, confidence: float) -> Estimate:
-        """The mean, with an interval that leans to the side of a long tail."""
+    def mean(self, confidence: float, jumps: bool = False) -> Estimate:
+        """The mean, with an interval that leans to the side of a long tail. Set `jumps` if the model may have one."""
         if self.n == 1:
             return Estimate(self.average)
+        root = math.sqrt(self.n)
         if not self._stratified or self.low == self.high:
-            root = math.sqrt(self.n)
             return leaning(self.average, self.sd / root, self._standardized(3) / root, confidence, self.n - 1)
         error, skewness, df = replicate_error(self.replicate_sums[1], self.n)
-        # Replicates that agree to the last digit were all stratified alike, but one draw might have differed.
-        std_error = self.unit * (error if error > _ROUNDING else 2 / self.n)
-        return leaning(self.average, max(std_error, _ROUNDING * abs(self.average)), skewness, confidence, df)
+        if jumps or error <= _ROUNDING:
+            error = max(error, _hidden_jump(2, self.sd / self.unit / root, self.n))
+        return leaning(self.average, max(self.unit * error, _ROUNDING * abs(self.average)), skewness, confidence, df)
 
     def probability(self, confidence: float) -> Estimate:
         """The mean of draws that are 0 or 1."""
         hits = round(self.average * self.n)
         if not self._stratified or hits in (0, self.n):
             return proportion(hits, self.n, confidence)
-        share, std_error = hits / self.n, self.mean(confidence).std_error
+        share, std_error = hits / self.n, self.mean(confidence, jumps=True).std_error
         return replicated_proportion(share, std_error, confidence, REPLICATES - 1)
 
-    def spread(self, confidence: float) -> Estimate:
+    def spread(self, confidence: float, jumps: bool = False) -> Estimate:
         """The sd of draws that vary. Its interval is that of the mean square, so it assumes no normality."""
-        n, sd = self.n, self.sd
+        n, sd, kurtosis = self.n, self.sd, self._standardized(4)
+        variance = kurtosis - (n - 3) / (n - 1)
+        error, df = math.sqrt(variance / n), n - 1
+        skewness = (self._standardized(6) - 3 * kurtosis + 2) / variance**1.5 / math.sqrt(n)
         if self._stratified:
-            error, skewness, df = replicate_error(n * self.variance_shares(), n)
-        else:
-            kurtosis = self._standardized(4)
-            variance = kurtosis - (n - 3) / (n - 1)
-            skewness = (self._standardized(6) - 3 * kurtosis + 2) / variance**1.5 / math.sqrt(n)
-            error, df = math.sqrt(variance / n), n - 1
+            # The divisor n - 1 makes up for the error of a mean of independent draws. That of these is smaller.
+            sd = math.hypot(sd * math.sqrt(1 - 1 / n), replicate_error(self.replicate_sums[1], n)[0] * self.unit)
+            farthest = max(self.high / sd - self.average / sd, self.average / sd - self.low / sd)
+            least_error = _hidden_jump(farthest**2, error, n) if jumps else 0
+            error, of_replicates, df = replicate_error(n * self.variance_shares(), n)
+            # Strata leave a long tail as it is, and so few replicates show only part of its skewness.
+            error, skewness = max(error, least_error), of_replicates + skewness / 2
         ratio = leaning(1, error, skewness, confidence, df)
         return Estimate(sd, sd * error / 2, sd * math.sqrt(max(ratio.conf_low, 0)), sd * math.sqrt(ratio.conf_high))
 
@@ -158,6 +162,15 @@ def replicate_error(sums: Floats, n: int) -> tuple[Any, Any, int]:
     variance = squares.sum(-1)
     skewness = (squares * deviations).sum(-1) / np.maximum(variance, 1e-100) ** 1.5
     return np.sqrt(variance * count / max(count - 1, 1)), skewness, count - 1
+
+
+def _hidden_jump(span: float, plain_error: float, n: int) -> float:
+    """The least error of a stratified mean, when every replicate may have its point on the same side of a jump.
+
+    An interval then reaches three draws' worth of the jump, as one for no hits does. The jump is at most the draws'
+    `span`, and with a draw beyond it in each replicate, it cannot be more than their variance allows.
+    """
+    return 1.5 * min(span / n, plain_error / math.sqrt(REPLICATES))
 
 
 def _unit(low: float, high: float) -> float:

@@ -45,5 +45,8 @@ def integrate(plan: Plan, goal: Goal) -> Integral:
         if estimate.estimate != 0 and n > 1:
             detail = "A few points outweigh the rest: the integral diverges, or its mass is too concentrated to sample."
             raise Refusal(f"{detail} {advice}", "not_converged", "#/integrand")
-        warn("undefined", f"The points show no spread to take an error from. {advice}", nulls=("integral",))
+        underflow = " If its values are too small for a double, rescale it." * (estimate.estimate == 0)
+        warn(
+            "undefined", f"The integrand shows no spread to take an error from. {advice}{underflow}", nulls=["integral"]
+        )
     return Integral(integral=estimate, method=plan.method, n=n, seed=goal.seed, stopped=outcome.stopped, plan=plan)

@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 
 from galton.engine.errors import Refusal, within
 from galton.engine.expressions import Level, Program, Tape, parse, read
-from galton.engine.expressions.operations import COMPARISONS, Value
+from galton.engine.expressions.operations import Value
 from galton.engine.job import checkpoint
+from galton.engine.montecarlo.integration.logarithms import through_logarithms
+from galton.engine.montecarlo.intervals import STEPWISE, Interval, bounds_of
 from galton.engine.shapes import Floats, Mask, Matrix, Range
 
 Points = Iterable[Value]
 """Each variable's values, in order of name. They broadcast against each other."""
 
-STEPWISE = {*COMPARISONS, "and", "ceil", "floor", "month", "round", "sign", "weekday", "year"}
 PERIODIC = {"%", "cos", "sin", "tan"}
 _PARTIAL_FUNCTIONS = {"^", "acos", "asin", "log", "log10", "log1p", "log2", "sqrt"}
 _GROWING = {"*", "^", "cosh", "exp", "expm1", "gamma", "sinh"}
@@ -26,13 +28,16 @@ _NAMED_IN_A_MESSAGE = 6
 
 
 class Integrand:
-    """Variables that the expression does not use are set aside: their lengths multiply to `factor`."""
+    """Variables that the expression does not use are set aside: their lengths multiply to `factor`.
+
+    `root` and `steps` are the expression as written, whose form is read. `value` is the step that computes it.
+    """
 
     def __init__(self, text: str, bounds: Mapping[str, Range]) -> None:
         self.text, self.tape = text, Tape()
         with within("integrand"):
-            self.root = read(self.tape, parse(text), bounds)
-            self._program = Program(self.tape, [self.root])
+            self.value = self.root = read(self.tape, parse(text), bounds)
+            self._program = Program(self.tape, [self.value])
             if any(isinstance(one, Level) for one in self._program.inputs):
                 raise Refusal("The variables of an integral are numbers, and cannot equal quoted text.", "expression")
         lengths = {name: bounds[name].ends[1] - bounds[name].ends[0] for name in sorted(bounds)}
@@ -58,6 +63,20 @@ class Integrand:
     @cached_property
     def operations(self) -> set[str]:
         return {step.operation for step in self.steps.values()}
+
+    @cached_property
+    def enclosures(self) -> dict[int, Interval]:
+        """Proven bounds on each step's values."""
+        ends = zip(self.low.tolist(), self.high.tolist(), strict=True)
+        return bounds_of(self.steps, dict(zip(self.names, ends, strict=True)))
+
+    def in_logarithms(self) -> Integrand:
+        """The same, computed more slowly, but with no product or power that overflows or underflows on the way."""
+        twin = copy(self)
+        twin.value = through_logarithms(self.tape, self.root)
+        twin._program = Program(self.tape, [twin.value])
+        vars(twin).pop("_with_rounding_errors", None)
+        return twin
 
     def evaluate(self, program: Program, points: Points) -> list[Floats]:
         """Any steps of the tape, each with one value for every point."""
@@ -99,16 +118,19 @@ class Integrand:
     def _with_rounding_errors(self) -> Program:
         """The value, and the value when every step errs by a few last digits and stops short of overflow."""
         tape, jiggled, exact = self.tape, dict[int, int](), set[int]()
-        for index, (operation, arguments, *_) in self.steps.items():
+        for index in tape.needed_for(self.value):
+            operation, arguments, *_ = tape.steps[index]
             again = tape.apply(operation, *(jiggled[one] for one in arguments)) if arguments else index
             if operation in STEPWISE or (operation != "input" and exact.issuperset(arguments)):
                 exact.add(index)
             else:
                 again = tape.apply("*", again, tape.number(1 + (-1) ** index * (2 + index**2 % 13) * _EPSILON))
+            if operation == "^" and (tape.constant(arguments[1]) or 0) < 0:  # it underflows where a divisor overflows
+                again = tape.apply("+", again, tape.number(1 / _LARGEST))
             if operation in PERIODIC:
                 again = tape.apply("+", again, self._lost_phase(operation, *arguments))
             jiggled[index] = tape.apply("min", again, tape.number(_LARGEST)) if operation in _GROWING else again
-        return Program(tape, [self.root, jiggled[self.root]])
+        return Program(tape, [self.value, jiggled[self.value]])
 
     def _lost_phase(self, operation: str, *arguments: int) -> int:
         """A large error wherever a period is only a few last digits. A jiggled value there may agree by chance."""

@@ -13,8 +13,9 @@ from galton.engine.montecarlo.driver import Goal, Outcome
 from galton.engine.montecarlo.integration.blind_spot import BlindSpot
 from galton.engine.montecarlo.integration.channels import Mixture, Product
 from galton.engine.montecarlo.integration.darts import Darts, no_box
-from galton.engine.montecarlo.integration.enclosure import enclose, surely_converges
+from galton.engine.montecarlo.integration.enclosure import has_high_power, may_be_steep, surely_converges
 from galton.engine.montecarlo.integration.integrand import Integrand
+from galton.engine.montecarlo.integration.logarithms import MAY_OVERFLOW
 from galton.engine.montecarlo.integration.riemann import Riemann
 from galton.engine.montecarlo.integration.sampling import Sampling
 from galton.engine.montecarlo.integration.survey import MOST_DIMENSIONS_IN_DETAIL, survey
@@ -39,6 +40,17 @@ class Plan:
 
 
 def make_plan(integrand: Integrand, method: Method, seed: int) -> Plan:
+    """An integrand whose steps may leave the range of doubles is taken through logarithms."""
+    if not has_high_power(integrand):
+        try:
+            return _plan(integrand, method, seed)
+        except Refusal as refusal:
+            if refusal.code not in ("divergent", "not_finite") or not integrand.operations & MAY_OVERFLOW:
+                raise
+    return _plan(integrand.in_logarithms(), method, seed)
+
+
+def _plan(integrand: Integrand, method: Method, seed: int) -> Plan:
     if method in ("hit_or_miss", "riemann") and not integrand.is_bounded:
         raise Refusal(f'`{method}` needs finite bounds. Use `method: "auto"`.', pointer="#/method")
     used = "sobol" if method == "auto" else method
@@ -49,7 +61,7 @@ def make_plan(integrand: Integrand, method: Method, seed: int) -> Plan:
         raise Refusal("The volume within the bounds is too small for a double. Rescale them.", "not_finite", "#/bounds")
     if method != "adaptive" and (plain := _even_if_gentle(integrand, seed)):
         return Plan(integrand, used, _runner(used, plain, plain, seed))
-    if enclose(integrand, gentle=False) == (0, 0):
+    if integrand.enclosures[integrand.root] == (0, 0):
         return Plan(integrand, used, _nothing)
     found = survey(integrand, seed)
     best = Sampling(found.mixture, unseen=found.unseen, heaviest=found.heaviest)
@@ -69,8 +81,10 @@ def _nothing(goal: Goal) -> Outcome[Estimate]:
 
 def _even_if_gentle(integrand: Integrand, seed: int) -> Sampling | None:
     """Evenly spread points, if they are sure to see all that there is of the integrand."""
-    low, high = enclose(integrand, gentle=integrand.dimensions <= MOST_DIMENSIONS_IN_DETAIL)
+    low, high = integrand.enclosures[integrand.root]
     if not (integrand.is_bounded and 0 < max(-low, high) < np.inf):
+        return None
+    if integrand.dimensions <= MOST_DIMENSIONS_IN_DETAIL and may_be_steep(integrand):
         return None
     uniform = Product(integrand, [None] * integrand.dimensions)
     values = integrand.finite(uniform.sample(Stream(seed, "pilot"), _PILOT_DRAWS))

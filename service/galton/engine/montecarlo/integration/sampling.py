@@ -12,7 +12,7 @@ from galton.engine.estimate import Estimate, critical_value
 from galton.engine.montecarlo.driver import Goal, Outcome, accumulate
 from galton.engine.montecarlo.integration.blind_spot import BlindSpot
 from galton.engine.montecarlo.integration.channels import Mixture
-from galton.engine.montecarlo.integration.integrand import STEPWISE
+from galton.engine.montecarlo.intervals import JUMPING
 from galton.engine.montecarlo.moments import Moments
 from galton.engine.montecarlo.sobol import balanced_size
 from galton.engine.shapes import Floats
@@ -20,11 +20,11 @@ from galton.engine.shapes import Floats
 _ROUNDING = 2.0**-50
 _MOST_ERROR = 0.2
 """As a share of the absolute integral. Beyond it, an error is itself too uncertain to state."""
-_JUMPING, _CLIPPING = {*STEPWISE, "%", "atan2"}, {"abs", "max", "min"}
+_CLIPPING = {"abs", "max", "min"}
 _SHORT_RUN, _TAIL_DRAWS = 2**13, 256
 # The tail index of the weights: at 1/2 they have no variance, and at 1 no mean.
 _LONG_TAIL, _HOPELESS_TAIL = 0.35, 0.85
-_TAIL_MARGIN = 1.5  # set in the coverage study
+_TAIL_MARGIN = 0.75  # set in the coverage study
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,8 @@ class Sampling:
         moments, factor = weights.moments, self.mixture.integrand.factor
         if not moments.finite:
             return Estimate(math.inf)
-        mean, error = moments.mean(confidence), max(self._hidden_errors(weights))
+        jumps = self.span is not None and bool(self.mixture.integrand.operations & JUMPING)
+        mean, error = moments.mean(confidence, jumps), max(self._hidden_errors(weights))
         most = _MOST_ERROR * weights.total_size / moments.n
         too_heavy = self.distrusts_tails and (weights.tail_index > _HOPELESS_TAIL or mean.std_error > most)
         if self.span is None and (too_heavy or error >= most):
@@ -109,10 +110,11 @@ class Sampling:
         yield (self.unseen * weights.total_size + self.heaviest) / n
         operations, span = self.mixture.integrand.operations, self.span or max(-moments.low, moments.high)
         may_hide_a_spike = self.span and operations & _CLIPPING and moments.high - moments.low < span / 2
-        if may_hide_a_spike or operations & _JUMPING:  # every replicate may have its point on one side of a jump
+        if may_hide_a_spike or operations & JUMPING:  # every replicate may have its point on one side of a jump
             yield span / n / 2
         if self.blind_spot:
-            yield self.blind_spot.mass(n)
-        elif (tail := weights.tail_index) > _LONG_TAIL:  # the mass of weights too rare to have been drawn
+            yield self.blind_spot.loss(n)
+        if self.distrusts_tails and _LONG_TAIL < (tail := weights.tail_index) < 1:
             heaviest = np.median(weights.largest) * (weights.largest.size / 2) ** tail
-            yield _TAIL_MARGIN * heaviest * tail / (1 - tail) / n
+            undrawn = heaviest * tail / (1 - tail) / n  # the mass of weights too rare to have been drawn
+            yield _TAIL_MARGIN * undrawn / (1 - tail)  # near 1, a small error in the index is a large one in that

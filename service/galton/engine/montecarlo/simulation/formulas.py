@@ -6,12 +6,6 @@ from graphlib import CycleError, TopologicalSorter
 from galton.engine.errors import Refusal, listed, pointer_to, quoted, within
 from galton.engine.expressions import Level, Tape, parse, read
 from galton.engine.job import checkpoint
-from galton.engine.montecarlo.tails import Suspicion
-
-_KEEP_TRUTH = {"*", "min", "max"}
-_EXPLOSIVE = {"exp", "expm1", "sinh", "cosh", "tan", "gamma"}
-# The arguments whose heavy tail is sure to be the result's too.
-_TAILS_PASS_FROM = {"/": slice(1), **dict.fromkeys(["+", "-", "*", "negative", "abs", "max"], slice(None))}
 
 
 class Formulas:
@@ -59,41 +53,6 @@ class Formulas:
             if (name in self._drawn or name in self._numbers) and outputs[name].strip(" `") != name:
                 detail = f"{quoted(name)} names both an input and a different output. Rename the output."
                 raise Refusal(detail, pointer=pointer_to("outputs", name))
-
-    def truths(self, binary_inputs: Collection[str]) -> set[int]:
-        """The steps that can only be 0 or 1."""
-        tape, found = self.tape, set[int]()
-        for index, step in enumerate(tape.steps):
-            if (
-                tape.is_truth(index)
-                or tape.constant(index) in (0, 1)
-                or (step.operation == "input" and step.input in binary_inputs)
-                or (step.operation in _KEEP_TRUTH and found.issuperset(step.arguments))
-                or (step.operation == "if" and found.issuperset(step.arguments[1:]))
-                or (step.operation == "-" and tape.constant(step.arguments[0]) == 1 and step.arguments[1] in found)
-            ):
-                found.add(index)
-        return found
-
-    def suspicions(self, of_inputs: Mapping[str, Suspicion]) -> list[Suspicion]:
-        """What each step's form says about its tails."""
-        found: list[Suspicion] = []
-        for index, (operation, arguments, _, name) in enumerate(self.tape.steps):
-            carried = [found[one] for one in arguments]
-            if operation == "input":
-                found.append(of_inputs[str(name)])
-            elif self.tape.is_truth(index) or not arguments:
-                found.append(Suspicion.NONE)
-            else:
-                own = Suspicion.POSSIBLE if any(carried) or self._may_explode(operation, arguments) else Suspicion.NONE
-                found.append(max([own, *carried[_TAILS_PASS_FROM.get(operation, slice(0))]]))
-        return found
-
-    def _may_explode(self, operation: str, arguments: tuple[int, ...]) -> bool:
-        last = self.tape.constant(arguments[-1])
-        if operation in ("/", "^"):
-            return last is None or (operation == "^" and last < 0)
-        return operation in _EXPLOSIVE
 
 
 def in_order(uses: Mapping[str, Iterable[str]], field: str) -> list[str]:

@@ -18,7 +18,6 @@ from galton.engine.montecarlo.ranking.sharpening import sharpen
 from galton.engine.montecarlo.ranking.tally import Counts, Tally
 from galton.engine.montecarlo.simulation.outputs import Observed, mean_of_output
 from galton.engine.montecarlo.simulation.simulator import Simulator, power_of_two_within
-from galton.engine.montecarlo.tails import weigh_tails
 from galton.engine.run import run
 from galton.engine.shapes import Floats, Matrix
 
@@ -102,7 +101,7 @@ def _means(
     """Those that a precision is tested on."""
     for index, (output, moments) in enumerate(zip(simulator.outputs, seen.moments, strict=False)):
         if output.inputs:
-            tails = weigh_tails(moments, output.suspicion, partial(ranked, seen, index))
+            tails = output.tails(moments, partial(ranked, seen, index))
             yield mean_of_output(output, moments, tails, goal.confidence)
     n, switches = seen.moments[0].n, seen.moments[len(simulator.outputs) :]
     too_soon = any(output.likely_missed(n, _SURE_TO_SHOW) for output in simulator.outputs)

@@ -12,8 +12,8 @@ from galton.engine.histogram import Histogram, bin_edges
 from galton.engine.montecarlo.moments import Moments
 from galton.engine.montecarlo.ranking.quantiles import TailQuantile, Targets, quantile_columns
 from galton.engine.montecarlo.ranking.ranking import Ranking
-from galton.engine.montecarlo.simulation.simulator import Output
-from galton.engine.montecarlo.tails import Tails, weigh_tails
+from galton.engine.montecarlo.simulation.traits import Output
+from galton.engine.montecarlo.tails import Tails
 from galton.engine.results import Described, WarningCode, warn
 from galton.engine.shapes import Floats, Number, Range, Unsent
 
@@ -59,14 +59,14 @@ def mean_of_output(output: Output, moments: Moments, tails: Tails, confidence: f
         return Estimate(math.nan)
     if moments.low == moments.high:
         return Estimate(moments.low)
-    return Estimate(moments.average) if output.likely_missed(moments.n) else moments.mean(confidence)
+    return Estimate(moments.average) if output.likely_missed(moments.n) else moments.mean(confidence, output.may_jump)
 
 
 def summarize(
     output: Output, observed: Observed, confidence: float, bins: int | None, drivers: dict[str, float] | None
 ) -> OutputSummary:
     moments, ranking, targets = observed
-    tails = weigh_tails(moments, output.suspicion, lambda: ranking)
+    tails = output.tails(moments, lambda: ranking)
     mean = mean_of_output(output, moments, tails, confidence)
     sd = _sd(output, moments, tails, mean, confidence)
     columns = _quantile_columns(output, ranking, targets, tails)
@@ -105,7 +105,7 @@ def _sd(output: Output, moments: Moments, tails: Tails, mean: Estimate, confiden
         reason = f"has no intervals for its mean and sd: {moments.n:,} draws may miss the rare values of"
         _warn(output, "undefined", f"{reason} {listed(missed)}. Ask for more draws", "mean", "sd")
         return Estimate(moments.sd)
-    sd = moments.spread(confidence)
+    sd = moments.spread(confidence, output.may_jump)
     if tails.sd_is_erratic:
         _warn(output, "unbounded", "has a tail so long that its sd may be far above that of the draws", "sd")
         return Estimate(sd.estimate, conf_low=sd.conf_low)

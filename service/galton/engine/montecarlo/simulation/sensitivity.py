@@ -23,12 +23,12 @@ from galton.engine.montecarlo.ranking.ranking import Sorted
 from galton.engine.montecarlo.simulation.simulator import Simulator, block_size
 from galton.engine.montecarlo.simulation.variables import Block, Evenly
 from galton.engine.montecarlo.sobol import REPLICATES
-from galton.engine.montecarlo.tails import weigh_tails
 from galton.engine.results import Columns, Described, Result, WarningCode, columns_of, warn
 from galton.engine.shapes import Floats
 
 _PILOT = 4096
 _FEWEST_TELLING_DRAWS = 10
+_NORMAL_KURTOSIS = 3
 _ROUNDING = 2.0**-50
 _SUMS_AT_ONCE = 8
 
@@ -139,7 +139,7 @@ def _pilot(simulator: Simulator, seed: int) -> tuple[list[_Origin], list[_Fault 
         moments = Moments.of(values)
         origins.append(_Origin(moments.average, moments.unit if moments.sd else abs(moments.average) or 1.0))
         is_noise = Moments.of(after_nudge - values).sd > moments.sd / 2 > 0
-        is_heavy = weigh_tails(moments, output.suspicion, partial(Sorted.of, values)).heavy
+        is_heavy = output.tails(moments, partial(Sorted.of, values)).heavy
         faults.append(_CONSTANT if is_noise else _HEAVY if is_heavy else None)
     return origins, faults
 
@@ -198,6 +198,8 @@ def _indices(moments: Moments, origin: _Origin, swaps: Floats, confidence: float
     parts = np.array([product - change * ((moments.average - origin.centre) / origin.unit), square / 2]) / variance
     indices = parts.sum(-1) / n
     errors, skewnesses, df = replicate_error(parts - indices[..., None] * n * moments.variance_shares(), n)
+    # Of rare values, few or no pairs are drawn, which the replicates cannot show. One pair would add this much.
+    errors = np.maximum(errors, (moments.shape[1] - _NORMAL_KURTOSIS) / n * indices[1])
     # An outlier can pull a ratio either way, so skewed replicates widen both ends.
     reach = critical_value(confidence, df) * errors * (1 + np.abs(skewnesses) / 2)
     rows = np.stack([indices, errors, indices - reach, indices + reach], axis=-1).tolist()

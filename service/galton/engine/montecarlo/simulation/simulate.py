@@ -14,7 +14,6 @@ from galton.engine.montecarlo.simulation.drivers import find_drivers
 from galton.engine.montecarlo.simulation.observing import observe
 from galton.engine.montecarlo.simulation.outputs import OutputSummary, mean_of_output, summarize
 from galton.engine.montecarlo.simulation.simulator import Simulator
-from galton.engine.montecarlo.tails import weigh_tails
 from galton.engine.results import Columns, Result, columns_of
 from galton.engine.shapes import Floats, Unsent
 
@@ -73,7 +72,7 @@ def mean_of(simulator: Simulator, goal: Goal) -> Estimate:
     """The first output's mean alone, as `simulate` gives it. It raises no warnings, so it may run in a chunk."""
     [(moments, ranking, _), *_], _ = observe(simulator, replace(goal, n=simulator.size_for(goal.n)), np.empty(0))
     output = simulator.outputs[0]
-    mean = mean_of_output(output, moments, weigh_tails(moments, output.suspicion, lambda: ranking), goal.confidence)
+    mean = mean_of_output(output, moments, output.tails(moments, lambda: ranking), goal.confidence)
     return Estimate(mean.estimate) if output.has_grid else mean
 
 

@@ -2,12 +2,10 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from galton.engine.distributions.distribution import Distribution, Member
 from galton.engine.errors import Refusal, pointer_to, quoted
 from galton.engine.expressions import Program
 from galton.engine.job import checkpoint, reserve
@@ -15,40 +13,23 @@ from galton.engine.limits import require_at_most
 from galton.engine.montecarlo.driver import replay
 from galton.engine.montecarlo.points import Method
 from galton.engine.montecarlo.simulation.chance import Chance
+from galton.engine.montecarlo.simulation.extremes import Reach, inherited_tails
 from galton.engine.montecarlo.simulation.formulas import Formulas
 from galton.engine.montecarlo.simulation.preparing import drawn_names, prepare
 from galton.engine.montecarlo.simulation.specs import Correlation, Input
-from galton.engine.montecarlo.simulation.variables import Block, Evenly, Variable
+from galton.engine.montecarlo.simulation.traits import describe_outputs
+from galton.engine.montecarlo.simulation.variables import Block, Evenly, upstream
 from galton.engine.montecarlo.sobol import MOST_DIMENSIONS, balanced_size
-from galton.engine.montecarlo.tails import Suspicion
+from galton.engine.montecarlo.tails import Tails
 from galton.engine.shapes import Floats, Matrix
+from galton.engine.streams import Stream
 
 _CELLS_AT_ONCE = 2**22
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 64, 2**17
 _INPUTS_SHOWN = 8
 _MOST_SWITCHES = 200
 _FLAT_IN_PLACES = {"ceil", "floor", "max", "min", "round", "sign"}
-_RARE = 0.01
-_FEWEST_EVENTS = 3
-"""Where this many are expected, one run in twenty has none."""
-
-
-@dataclass(frozen=True)
-class Output:
-    """What an output's expression tells before any draw."""
-
-    name: str
-    inputs: list[str]
-    """Those that it uses."""
-    is_truth: bool
-    has_grid: bool
-    suspicion: Suspicion
-    rare_events: Mapping[str, float]
-    """By input that it comes from, the chance of one."""
-
-    def likely_missed(self, n: int, expected: float = _FEWEST_EVENTS) -> list[str]:
-        """The inputs whose rare event may well be in none of `n` draws."""
-        return [name for name, chance in self.rare_events.items() if n * chance < expected]
+_TYPICAL_DRAWS, _MOST_TAILS = 256, 64
 
 
 class Simulator:
@@ -76,17 +57,19 @@ class Simulator:
 
         self.steps = self.formulas.read_outputs(outputs)
         self.program = Program(self.formulas.tape, list(self.steps.values()))
-        self.outputs = self._describe_outputs()
+        self._reach = Reach(self.formulas.tape, self.distributions)
 
         # An input that only the outputs use is drawn when they come to it, and stays in the cache.
         shared = {name for one in self.variables for name in one.needs}
-        used = self._upstream(list(map(str, self.program.inputs)))
+        used = upstream(self.variables, map(str, self.program.inputs))
         self._on_demand = {one.names[0]: one for one in used if len(one.names) == 1 and one.names[0] not in shared}
         self._drawn_first = [one for one in used if one.names[0] not in self._on_demand]
         in_use = self.program.width + sum(len(one.names) for one in self._drawn_first)
         # Sometimes every input is held at once, and a long program must not take long between checkpoints.
         self.block_size = block_size(max(in_use, len(self.variable_of) // 4, len(self.program) // 8))
         reserve(8 * 2 * in_use * min(self.block_size, n), "the draws")
+        tails = self._inherited_tails(shared)
+        self.outputs = describe_outputs(self.formulas.tape, self.steps, self.variables, self._reach, tails)
 
     def size_for(self, n: int) -> int:
         """The number of draws that a request for `n` gets."""
@@ -143,8 +126,23 @@ class Simulator:
             step
             for step in tape.needed_for(*self.steps.values())
             if tape.is_truth(step) or tape.steps[step].operation in _FLAT_IN_PLACES or tape.steps[step].input in names
+            if len(set(self._reach.of(step))) > 1  # or nothing can move it
         ]
         return Program(tape, [*self.steps.values(), *switches[:_MOST_SWITCHES]])
+
+    def _inherited_tails(self, shared: set[str]) -> list[list[Tails]]:
+        """The outputs' tails, for each input without a variance. One that is `shared` cannot be moved alone."""
+        names = list(map(str, self.program.inputs))
+        heavy = {name: law for name in names if name not in shared and (law := self.variable_of[name].heavy_law(name))}
+        if not heavy:
+            return []
+        [block] = self.blocks(0, _TYPICAL_DRAWS, range(_TYPICAL_DRAWS), size=_TYPICAL_DRAWS)
+        typical, coins = {name: block[name] for name in names}, Stream(0, "coins")
+        for name, law in self.distributions.items():
+            if self.variable_of[name].is_binary(name) and law.sd:  # however rare, it may let a tail through
+                typical[name] = np.round(coins.uniforms(_TYPICAL_DRAWS))
+        tried = [name for name in heavy if typical[name].any()][:_MOST_TAILS]
+        return [inherited_tails(self.program, typical, name, heavy[name]) for name in tried]
 
     def require_finite(self, inputs: Mapping[str, Floats], outputs: Sequence[Floats]) -> None:
         """Of several outputs at fault, the one that the others are computed from is named."""
@@ -160,28 +158,6 @@ class Simulator:
                     pointer_to("outputs", output.name),
                 )
 
-    def _upstream(self, names: Sequence[str]) -> list[Variable]:
-        """The variables that these names come from, in order."""
-        wanted, found = set(names), []
-        for variable in reversed(self.variables):
-            if not wanted.isdisjoint(variable.names):
-                wanted.update(variable.needs)
-                found.append(variable)
-        return found[::-1]
-
-    def _describe_outputs(self) -> list[Output]:
-        formulas, owners = self.formulas, self.variable_of.items()
-        truths = formulas.truths({name for name, one in owners if one.is_binary(name)})
-        suspicions = formulas.suspicions({name: one.suspicion(name) for name, one in owners})
-        rare = {name: chance for name, law in self.distributions.items() if (chance := _rarest_event(law)) < _RARE}
-        outputs = []
-        for name, step in self.steps.items():
-            inputs = sorted(map(str, formulas.tape.inputs_of(step)))
-            sources = {*inputs, *(need for one in self._upstream(inputs) for need in one.needs)}
-            events = {source: rare[source] for source in sorted(sources & rare.keys())}
-            outputs.append(Output(name, inputs, step in truths, self.has_grid, suspicions[step], events))
-        return outputs
-
 
 def block_size(arrays: int) -> int:
     """The draws in a block that has this many arrays. Large ones outgrow the cache, but pass the GIL around less."""
@@ -190,12 +166,3 @@ def block_size(arrays: int) -> int:
 
 def power_of_two_within(n: int) -> int:
     return 1 << n.bit_length() >> 1
-
-
-def _rarest_event(law: Distribution) -> float:
-    """About the chance of a mixture's least likely part, or that a discrete input leaves its usual value."""
-    spec = law.spec()
-    if spec.weights is not None:
-        shares = spec.weights[spec.weights > 0] / spec.weights.sum()
-        return float(shares.min() if spec.components else 1 - shares.max()) or 1
-    return (law.sd * law.sd or 1) if law.discrete and isinstance(law, Member) else 1

@@ -2,11 +2,12 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from galton.engine.distributions.distribution import Distribution
+from galton.engine.distributions.families import FAMILIES
 from galton.engine.distributions.resolve import resolve
 from galton.engine.distributions.sampling import sampler
 from galton.engine.distributions.spec import DistributionSpec
@@ -55,14 +56,34 @@ class Variable(ABC):
     def draw(self, block: Block) -> Sequence[Floats]:
         """The values of its `names`."""
 
+    def heavy_law(self, name: str) -> Distribution | None:
+        """The distribution whose tails it has, if that is known and has no variance."""
+        law = self.distributions.get(name)
+        return law if law and law.finite_moments < 2 else None
+
     def suspicion(self, name: str) -> Suspicion:
         if name not in self.distributions:
             return Suspicion.POSSIBLE
-        return Suspicion.EXPECTED if self.distributions[name].finite_moments < 2 else Suspicion.NONE
+        return Suspicion.EXPECTED if self.heavy_law(name) else Suspicion.NONE
+
+    def may_jump(self, name: str) -> bool:
+        """Whether its values may have gaps between them."""
+        law = self.distributions.get(name)
+        return law is not None and (law.discrete or bool(law.spec().components))
 
     def is_binary(self, name: str) -> bool:
         law = self.distributions.get(name)
         return law is not None and law.on_whole_numbers and law.support == (0, 1)
+
+
+def upstream(variables: Sequence[Variable], names: Iterable[str]) -> list[Variable]:
+    """The variables that these names come from, in order."""
+    wanted, found = set(names), []
+    for variable in reversed(variables):
+        if not wanted.isdisjoint(variable.names):
+            wanted.update(variable.needs)
+            found.append(variable)
+    return found[::-1]
 
 
 class Fixed(Variable):
@@ -82,6 +103,9 @@ class Varying(Variable):
         super().__init__(name)
         self.spec, self._texts, self._program = spec, list(steps), Program(formulas.tape, list(steps.values()))
         self.needs = list(map(str, self._program.inputs))
+
+    def may_jump(self, name: str) -> bool:
+        return self.spec.family not in FAMILIES or FAMILIES[self.spec.family].kind == "discrete"
 
     def is_binary(self, name: str) -> bool:
         return self.spec.family == "bernoulli"
@@ -124,6 +148,9 @@ class Total(Variable):
         with within("each"):
             self._each = distributed(name, stated.each, formulas, n * _LIKELY_TERMS)
         self.coordinates, self.needs = [], [*map(str, self._count.inputs), *self._each.needs]
+
+    def heavy_law(self, name: str) -> Distribution | None:
+        return self._each.heavy_law(name)
 
     def suspicion(self, name: str) -> Suspicion:
         return self._each.suspicion(name)

@@ -97,7 +97,7 @@ class Axis:
                 watched.append(index)
             if step.operation not in ("+", "-"):
                 watched += [one for one in step.arguments if one in moving and tape.steps[one].operation in ("+", "-")]
-        return Program(tape, [*dict.fromkeys(watched), tape.apply("/", tape.number(1), self.integrand.root)])
+        return Program(tape, [*dict.fromkeys(watched), tape.apply("/", tape.number(1), self.integrand.value)])
 
 
 def _rungs(foot: float, towards: float) -> Floats:

@@ -66,8 +66,7 @@ def unseen_share(beyond: float, seen: float, where: str) -> float:
 def divergence(where: str) -> Refusal:
     return Refusal(
         f"The integral diverges {where}: the integrand's absolute value has no finite integral there, or none "
-        "that doubles can reach. Keep the bounds away from there, or if only a step overflows, write it another way, "
-        "such as `exp(k*log(x) - x)` for `x^k*exp(-x)`.",
+        "that doubles can reach. Keep the bounds away from there, or change the variable.",
         "divergent",
         "#/integrand",
     )

@@ -63,8 +63,7 @@ def profile_along(axis: Axis, bases: Matrix) -> Profile:
     lost = masses * (blurred[:-1] & blurred[1:])
     if blurred.all() or not lost.sum() <= _MOST_BLURRED * seen < np.inf:
         detail = f"The integrand overflows, or is lost in rounding error, near {axis.name} = {knots[lost.argmax()]:g}."
-        advice = "Rescale it, or write it another way, such as `exp(k*log(x) - x)` for `x^k*exp(-x)`."
-        raise Refusal(f"{detail} {advice}", "not_finite", "#/integrand")
+        raise Refusal(f"{detail} Rescale it, or write it another way.", "not_finite", "#/integrand")
     if has_pole:  # draws must follow it to the last digit, or the few that land there outweigh the rest
         blurred_sizes = np.abs(axis.integrand(axis.through(bases[:, :, None], knots[None])))
         heights = np.where((blurred_sizes < np.inf) & (heights > 0), blurred_sizes, heights)

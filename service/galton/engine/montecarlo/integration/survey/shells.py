@@ -23,7 +23,7 @@ def channel_around(integrand: Integrand, peak: Peak, stream: Stream) -> tuple[Ra
     dimensions, centre = integrand.dimensions, peak.centre
     inward = peak.is_upright * ((centre == integrand.low) * 1.0 - (centre == integrand.high))
     rays = peak.frame @ directions([stream.uniforms(_RAYS) for _ in centre], inward)
-    program = Program(integrand.tape, [integrand.root, peak.term.value])
+    program = Program(integrand.tape, [integrand.value, peak.term.value])
 
     def sizes_at(distances: Floats) -> Matrix:
         """The mean sizes of the integrand and of the term, on shells that are mostly resolved."""
