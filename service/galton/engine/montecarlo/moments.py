@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import add
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from galton.engine.estimate import Estimate, critical_value, proportion
+from galton.engine.estimate import Estimate, proportion
 from galton.engine.kernels import In, helper, kernel, vector_kernel
+from galton.engine.montecarlo.margins import allowing_for_a_jump, leaning, replicate_error, replicated_proportion
 from galton.engine.montecarlo.sobol import REPLICATES
 from galton.engine.shapes import Floats, Matrix
 
@@ -82,7 +83,7 @@ class Moments:
             return leaning(self.average, self.sd / root, self._standardized(3) / root, confidence, self.n - 1)
         error, skewness, df = replicate_error(self.replicate_sums[1], self.n)
         if jumps or error <= _ROUNDING:
-            error = max(error, _hidden_jump(2, self.sd / self.unit / root, self.n))
+            error = allowing_for_a_jump(error, self.sd / self.unit / root, 2, self.n)
         return leaning(self.average, max(self.unit * error, _ROUNDING * abs(self.average)), skewness, confidence, df)
 
     def probability(self, confidence: float) -> Estimate:
@@ -97,16 +98,17 @@ class Moments:
         """The sd of draws that vary. Its interval is that of the mean square, so it assumes no normality."""
         n, sd, kurtosis = self.n, self.sd, self._standardized(4)
         variance = kurtosis - (n - 3) / (n - 1)
-        error, df = math.sqrt(variance / n), n - 1
-        skewness = (self._standardized(6) - 3 * kurtosis + 2) / variance**1.5 / math.sqrt(n)
+        error = plain_error = math.sqrt(variance / n)
+        skewness, df = (self._standardized(6) - 3 * kurtosis + 2) / variance**1.5 / math.sqrt(n), n - 1
         if self._stratified:
             # The divisor n - 1 makes up for the error of a mean of independent draws. That of these is smaller.
             sd = math.hypot(sd * math.sqrt(1 - 1 / n), replicate_error(self.replicate_sums[1], n)[0] * self.unit)
-            farthest = max(self.high / sd - self.average / sd, self.average / sd - self.low / sd)
-            least_error = _hidden_jump(farthest**2, error, n) if jumps else 0
             error, of_replicates, df = replicate_error(n * self.variance_shares(), n)
             # Strata leave a long tail as it is, and so few replicates show only part of its skewness.
-            error, skewness = max(error, least_error), of_replicates + skewness / 2
+            skewness = of_replicates + skewness / 2
+            if jumps:
+                farthest = max(self.high / sd - self.average / sd, self.average / sd - self.low / sd)
+                error = allowing_for_a_jump(error, plain_error, farthest**2, n)
         ratio = leaning(1, error, skewness, confidence, df)
         return Estimate(sd, sd * error / 2, sd * math.sqrt(max(ratio.conf_low, 0)), sd * math.sqrt(ratio.conf_high))
 
@@ -129,48 +131,6 @@ class Moments:
     def _standardized(self, power: int) -> float:
         sums = self._central_sums
         return sums[power] / self.n / (sums[2] / self.n) ** (power / 2) if sums[2] > 0 else 0.0
-
-
-def leaning(estimate: float, std_error: float, skewness: float, confidence: float, df: float) -> Estimate:
-    """A score interval, like Wilson's, for an estimate of this skewness: its variance grows with its mean.
-
-    Draws understate the skewness of a long tail, and overstate what they say about the short one. So the far end
-    leans more and the near end less, by amounts set in the coverage study.
-    """
-    reach = critical_value(confidence, df)
-    lean = min(abs(skewness) * reach / 2 * df / (df + 3), 1)  # a few draws say little about skewness
-    near, far = (reach * std_error * (math.hypot(1, side) + side) for side in (-lean / 3, lean + 4 * lean**2))
-    below, above = (near, far) if skewness > 0 else (far, near)
-    return Estimate(estimate, std_error, estimate - below, estimate + above)
-
-
-def replicated_proportion(share: float, std_error: float, confidence: float, df: int) -> Estimate:
-    """The binomial interval of as many independent draws as would be equally precise (Korn and Graubard, 1998)."""
-    size = share * (1 - share) / (std_error * critical_value(confidence, df) / critical_value(confidence)) ** 2
-    interval = proportion(share * size, size, confidence)
-    return Estimate(share, std_error, interval.conf_low, interval.conf_high)
-
-
-def replicate_error(sums: Floats, n: int) -> tuple[Any, Any, int]:
-    """The standard error, skewness and degrees of freedom of a mean of `n` draws, from each replicate's sum.
-
-    Replicates lie along the last axis.
-    """
-    count, sizes = min(n, REPLICATES), (n + REPLICATES - 1 - np.arange(REPLICATES)) // REPLICATES
-    deviations = (sums - sums.sum(-1, keepdims=True) / n * sizes) / n
-    squares = deviations * deviations
-    variance = squares.sum(-1)
-    skewness = (squares * deviations).sum(-1) / np.maximum(variance, 1e-100) ** 1.5
-    return np.sqrt(variance * count / max(count - 1, 1)), skewness, count - 1
-
-
-def _hidden_jump(span: float, plain_error: float, n: int) -> float:
-    """The least error of a stratified mean, when every replicate may have its point on the same side of a jump.
-
-    An interval then reaches three draws' worth of the jump, as one for no hits does. The jump is at most the draws'
-    `span`, and with a draw beyond it in each replicate, it cannot be more than their variance allows.
-    """
-    return 1.5 * min(span / n, plain_error / math.sqrt(REPLICATES))
 
 
 def _unit(low: float, high: float) -> float:

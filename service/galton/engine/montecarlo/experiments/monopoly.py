@@ -12,7 +12,7 @@ from galton.engine.estimate import Estimate, proportion
 from galton.engine.kernels import In, In2, Out, Out2, kernel
 from galton.engine.montecarlo.driver import Goal, Stopped, accumulate
 from galton.engine.montecarlo.experiments import board
-from galton.engine.montecarlo.moments import replicated_proportion
+from galton.engine.montecarlo.margins import replicated_proportion
 from galton.engine.results import Columns, Result, columns_of
 from galton.engine.shapes import Ints
 from galton.engine.streams import Stream

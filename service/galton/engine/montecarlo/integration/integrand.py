@@ -11,8 +11,8 @@ from galton.engine.errors import Refusal, within
 from galton.engine.expressions import Level, Program, Tape, parse, read
 from galton.engine.expressions.operations import Value
 from galton.engine.job import checkpoint
+from galton.engine.montecarlo.enclosures import STEPWISE, Interval, bounds_of
 from galton.engine.montecarlo.integration.logarithms import through_logarithms
-from galton.engine.montecarlo.intervals import STEPWISE, Interval, bounds_of
 from galton.engine.shapes import Floats, Mask, Matrix, Range
 
 Points = Iterable[Value]

@@ -13,7 +13,7 @@ from galton.engine.montecarlo.driver import Goal, Outcome
 from galton.engine.montecarlo.integration.blind_spot import BlindSpot
 from galton.engine.montecarlo.integration.channels import Mixture, Product
 from galton.engine.montecarlo.integration.darts import Darts, no_box
-from galton.engine.montecarlo.integration.enclosure import has_high_power, may_be_steep, surely_converges
+from galton.engine.montecarlo.integration.gentleness import has_high_power, may_be_steep, surely_converges
 from galton.engine.montecarlo.integration.integrand import Integrand
 from galton.engine.montecarlo.integration.logarithms import MAY_OVERFLOW
 from galton.engine.montecarlo.integration.riemann import Riemann

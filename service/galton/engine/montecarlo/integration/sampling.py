@@ -10,9 +10,9 @@ import numpy as np
 
 from galton.engine.estimate import Estimate, critical_value
 from galton.engine.montecarlo.driver import Goal, Outcome, accumulate
+from galton.engine.montecarlo.enclosures import JUMPING
 from galton.engine.montecarlo.integration.blind_spot import BlindSpot
 from galton.engine.montecarlo.integration.channels import Mixture
-from galton.engine.montecarlo.intervals import JUMPING
 from galton.engine.montecarlo.moments import Moments
 from galton.engine.montecarlo.sobol import balanced_size
 from galton.engine.shapes import Floats

@@ -9,7 +9,7 @@ import numpy as np
 
 from galton.engine.estimate import Quantile, critical_value
 from galton.engine.kernels import In, Out2, kernel
-from galton.engine.montecarlo.moments import replicate_error
+from galton.engine.montecarlo.margins import replicate_error
 from galton.engine.montecarlo.ranking.grid import Grid
 from galton.engine.montecarlo.ranking.ranking import Ranking
 from galton.engine.montecarlo.sobol import REPLICATES

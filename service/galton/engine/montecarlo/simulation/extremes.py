@@ -9,7 +9,7 @@ import numpy as np
 from galton.engine.distributions.distribution import LEAST_UNIFORM, Distribution
 from galton.engine.expressions import Program, Tape
 from galton.engine.job import checkpoint
-from galton.engine.montecarlo.intervals import Interval, bounds_of
+from galton.engine.montecarlo.enclosures import Interval, bounds_of
 from galton.engine.montecarlo.tails import Tails
 from galton.engine.shapes import Floats
 

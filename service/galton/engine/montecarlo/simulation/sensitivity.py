@@ -18,7 +18,8 @@ from galton.engine.estimate import Estimate, critical_value
 from galton.engine.job import checkpoint, reserve
 from galton.engine.kernels import In, Out2, kernel
 from galton.engine.montecarlo.driver import Goal, Stopped, accumulate
-from galton.engine.montecarlo.moments import Moments, replicate_error
+from galton.engine.montecarlo.margins import replicate_error
+from galton.engine.montecarlo.moments import Moments
 from galton.engine.montecarlo.ranking.ranking import Sorted
 from galton.engine.montecarlo.simulation.simulator import Simulator, block_size
 from galton.engine.montecarlo.simulation.variables import Block, Evenly

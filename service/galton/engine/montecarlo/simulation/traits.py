@@ -8,7 +8,7 @@ import numpy as np
 
 from galton.engine.distributions.distribution import Distribution, Member
 from galton.engine.expressions import Tape
-from galton.engine.montecarlo.intervals import JUMPING
+from galton.engine.montecarlo.enclosures import JUMPING
 from galton.engine.montecarlo.moments import Moments
 from galton.engine.montecarlo.ranking.ranking import Ranking
 from galton.engine.montecarlo.simulation import forms

@@ -10,7 +10,7 @@ import numpy as np
 from galton.engine.limits import require_at_most
 from galton.engine.montecarlo.integration.channels import Channel, Mixture, Product
 from galton.engine.montecarlo.integration.density import Density
-from galton.engine.montecarlo.integration.enclosure import surely_converges
+from galton.engine.montecarlo.integration.gentleness import surely_converges
 from galton.engine.montecarlo.integration.integrand import PERIODIC, Integrand
 from galton.engine.montecarlo.integration.survey.anchors import Axis
 from galton.engine.montecarlo.integration.survey.lines import density_through, profile_along, require_finite_on_plane

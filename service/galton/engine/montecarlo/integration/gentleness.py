@@ -2,8 +2,8 @@
 
 import math
 
+from galton.engine.montecarlo.enclosures import STEEP, Interval, image
 from galton.engine.montecarlo.integration.integrand import Integrand
-from galton.engine.montecarlo.intervals import STEEP, Interval, image
 
 # An exponential or a step whose argument spans more, or a divisor that varies more, can hide a peak.
 _WIDEST_ARGUMENT, _WIDEST_RATIO, _HIGHEST_POWER = 50, 1e4, 16
