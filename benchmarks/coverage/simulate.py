@@ -31,8 +31,14 @@ def lognormal(sdlog):
 # Inputs, output, and the true mean, sd and quantiles.
 PROBLEMS = {
     "Smooth": (dict.fromkeys("abc", dist("gamma", shape=3, rate=1)), "a + b + c", facts(stats.gamma(9))),
+    "Uniform": ({"u": UNIFORM}, "u", facts(stats.uniform())),
     "Skewed": (dict.fromkeys("ab", lognormal(0.5**0.5)), "a * b", facts(stats.lognorm(1))),
     "Discrete": (dict.fromkeys("ab", dist("poisson", rate=4)), "a + b", facts(stats.poisson(8))),
+    "Jump": (
+        {"u": UNIFORM, "hit": dist("bernoulli", p=0.0117)},
+        "u + 100*hit",
+        [1.67, math.sqrt(1 / 12 + 117 * 0.9883), *(p / 0.9883 for p in P)],
+    ),
     "Rare event": (dict.fromkeys("ab", NORMAL), "a + b > 4", facts(stats.bernoulli(stats.norm.sf(8**0.5)))),
     "Rare loss": (
         {"hit": dist("bernoulli", p=0.02), "loss": dist("exponential", rate=1)},
@@ -59,6 +65,7 @@ TAILS = {
     "Logarithm of a Pareto": ({"x": dist("pareto", shape=1, scale=1)}, "log(x)", 1),
     "Loguniform over 9 decades": ({"x": dist("loguniform", low=1e-9, high=1)}, "x", 1 / math.log(1e9)),
     "Noise and a rare loss": ({"z": NORMAL, "u": UNIFORM, "x": lognormal(0.5)}, "z + 1000*(u < 0.003)*x", 3.39945),
+    "The same, by a normal": ({"z": NORMAL, "t": NORMAL, "x": lognormal(0.5)}, "z + 1000*(t > 2.74778)*x", 3.39945),
 }
 
 
@@ -127,7 +134,7 @@ def tails(trials):
         model, cells = simulator(inputs, output), []
         for n in (100, 1000, 10_000, 100_000):
             means = [mean_of(model, Goal(n, seed)) for seed in range(trials)]
-            withheld = [math.isnan(mean.estimate) for mean in means]
+            withheld = [math.isnan(mean.conf_low) for mean in means]
             missed = [
                 not (gone or mean.conf_low <= truth <= mean.conf_high)
                 for gone, mean in zip(withheld, means, strict=True)

@@ -87,10 +87,11 @@ def test_a_loss_that_never_showed_claims_no_certainty(api):
     assert interval(output(api, {"u": 4}, "u/2")["mean"]) == [2, 2]
 
 
-@pytest.mark.parametrize("expression", ["x + 1e7*events", "x + losses"])
+@pytest.mark.parametrize("expression", ["x + 1e7*events", "x + losses", "x + 1e7*unsure", "x + 1e7*failures"])
 def test_no_interval_while_a_rare_input_may_be_missing(api, expression):
     losses = {"count": "events", "each": dist("uniform", low=0, high=2e7)}
-    inputs = {"x": NORMAL, "events": dist("poisson", rate=1e-4), "losses": losses}
+    inputs = {"x": NORMAL, "events": dist("poisson", rate=1e-4), "losses": losses, "u": UNIFORM}
+    inputs |= {"unsure": dist("bernoulli", p="2e-4*u"), "failures": {"count": 10, "each": dist("bernoulli", p=1e-5)}}
     assert interval(output(api, inputs, expression, n=1000)["mean"]) == [None, None]
     mean = output(api, inputs, expression, n=500_000)["mean"]
     assert abs(mean["estimate"] - 1000) < 4 * mean["std_error"] < 900

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -13,23 +13,21 @@ from galton.engine.limits import require_at_most
 from galton.engine.montecarlo.driver import replay
 from galton.engine.montecarlo.points import Method
 from galton.engine.montecarlo.simulation.chance import Chance
-from galton.engine.montecarlo.simulation.extremes import Reach, inherited_tails
+from galton.engine.montecarlo.simulation.extremes import Reach
 from galton.engine.montecarlo.simulation.formulas import Formulas
 from galton.engine.montecarlo.simulation.preparing import drawn_names, prepare
 from galton.engine.montecarlo.simulation.specs import Correlation, Input
 from galton.engine.montecarlo.simulation.traits import describe_outputs
 from galton.engine.montecarlo.simulation.variables import Block, Evenly, upstream
 from galton.engine.montecarlo.sobol import MOST_DIMENSIONS, balanced_size
-from galton.engine.montecarlo.tails import Tails
 from galton.engine.shapes import Floats, Matrix
-from galton.engine.streams import Stream
 
 _CELLS_AT_ONCE = 2**22
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 64, 2**17
 _INPUTS_SHOWN = 8
 _MOST_SWITCHES = 200
 _FLAT_IN_PLACES = {"ceil", "floor", "max", "min", "round", "sign"}
-_TYPICAL_DRAWS, _MOST_TAILS = 256, 64
+_TYPICAL_DRAWS = 256
 
 
 class Simulator:
@@ -68,8 +66,8 @@ class Simulator:
         # Sometimes every input is held at once, and a long program must not take long between checkpoints.
         self.block_size = block_size(max(in_use, len(self.variable_of) // 4, len(self.program) // 8))
         reserve(8 * 2 * in_use * min(self.block_size, n), "the draws")
-        tails = self._inherited_tails(shared)
-        self.outputs = describe_outputs(self.formulas.tape, self.steps, self.variables, self._reach, tails)
+        typical = cache(lambda: next(self.blocks(0, _TYPICAL_DRAWS, range(_TYPICAL_DRAWS), size=_TYPICAL_DRAWS)))
+        self.outputs = describe_outputs(self.steps, self.variables, self._reach, self.program, typical)
 
     def size_for(self, n: int) -> int:
         """The number of draws that a request for `n` gets."""
@@ -129,20 +127,6 @@ class Simulator:
             if len(set(self._reach.of(step))) > 1  # or nothing can move it
         ]
         return Program(tape, [*self.steps.values(), *switches[:_MOST_SWITCHES]])
-
-    def _inherited_tails(self, shared: set[str]) -> list[list[Tails]]:
-        """The outputs' tails, for each input without a variance. One that is `shared` cannot be moved alone."""
-        names = list(map(str, self.program.inputs))
-        heavy = {name: law for name in names if name not in shared and (law := self.variable_of[name].heavy_law(name))}
-        if not heavy:
-            return []
-        [block] = self.blocks(0, _TYPICAL_DRAWS, range(_TYPICAL_DRAWS), size=_TYPICAL_DRAWS)
-        typical, coins = {name: block[name] for name in names}, Stream(0, "coins")
-        for name, law in self.distributions.items():
-            if self.variable_of[name].is_binary(name) and law.sd:  # however rare, it may let a tail through
-                typical[name] = np.round(coins.uniforms(_TYPICAL_DRAWS))
-        tried = [name for name in heavy if typical[name].any()][:_MOST_TAILS]
-        return [inherited_tails(self.program, typical, name, heavy[name]) for name in tried]
 
     def require_finite(self, inputs: Mapping[str, Floats], outputs: Sequence[Floats]) -> None:
         """Of several outputs at fault, the one that the others are computed from is named."""

@@ -4,19 +4,15 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from galton.engine.distributions.distribution import Distribution, Member
-from galton.engine.expressions import Tape
+from galton.engine.expressions import Program
 from galton.engine.montecarlo.enclosures import JUMPING
 from galton.engine.montecarlo.moments import Moments
 from galton.engine.montecarlo.ranking.ranking import Ranking
 from galton.engine.montecarlo.simulation import forms
-from galton.engine.montecarlo.simulation.extremes import Reach
-from galton.engine.montecarlo.simulation.variables import Evenly, Fixed, Variable, upstream
+from galton.engine.montecarlo.simulation.extremes import Reach, inherited_tails
+from galton.engine.montecarlo.simulation.variables import RARE, Block, Evenly, Fixed, Variable, upstream
 from galton.engine.montecarlo.tails import Suspicion, Tails, weigh_tails
 
-_RARE = 0.01
 _FEWEST_EVENTS = 3
 """Where this many are expected, one run in twenty has none."""
 
@@ -51,25 +47,26 @@ class Output:
 
 
 def describe_outputs(
-    tape: Tape, steps: Mapping[str, int], variables: Sequence[Variable], reach: Reach, tails: Sequence[Sequence[Tails]]
+    steps: Mapping[str, int],
+    variables: Sequence[Variable],
+    reach: Reach,
+    program: Program,
+    typical: Callable[[], Block],
 ) -> list[Output]:
-    """`tails` has those of every output, for each input that has a heavy one."""
-    owners = [(name, one) for one in variables for name in one.names]
-    binary = {name for name, one in owners if one.is_binary(name)}
-    jumping = {name for name, one in owners if one.may_jump(name)}
-    chances = {name: _rarest_event(law) for one in variables for name, law in one.distributions.items()}
+    """`program` computes the `steps`. `typical` gives a few draws of the inputs that it needs."""
+    tape, owner = reach.tape, {name: one for one in variables for name in one.names}
+    binary = {name for name, one in owner.items() if one.is_binary(name)}
     truths = forms.truths(tape, binary)
-    suspicions = forms.suspicions(tape, {name: one.suspicion(name) for name, one in owners})
+    suspicions = forms.suspicions(tape, {name: one.suspicion(name) for name, one in owner.items()})
     gates = forms.gates(tape, {one.name: one.distribution for one in variables if isinstance(one, Fixed)}, binary)
+    used = [name for one in upstream(variables, map(str, program.inputs)) for name in one.names]
+    chances = {name: owner[name].rarest_event(name, typical) for name in used}
+    jumping = {name for name in used if owner[name].may_jump(name)}
     has_grid, outputs = any(isinstance(one, Evenly) for one in variables), []
-    for index, (name, step) in enumerate(steps.items()):
+    for (name, step), inherited in zip(steps.items(), inherited_tails(program, owner, typical), strict=False):
         needed = tape.needed_for(step)
         inputs = sorted(str(tape.steps[one].input) for one in needed if tape.steps[one].operation == "input")
         sources = {*inputs, *(need for one in upstream(variables, inputs) for need in one.needs)}
-        events = {source: chances.get(source, 1) for source in sorted(sources)}
-        for together in filter(None, map(gates.__getitem__, needed)):
-            if chance := math.prod(together.values()):
-                events |= {source: min(events[source], chance) for source in together}
         output = Output(
             name=name,
             step=step,
@@ -78,23 +75,17 @@ def describe_outputs(
             has_grid=has_grid,
             may_jump=bool(sources & jumping) or any(tape.steps[one].operation in JUMPING for one in needed),
             suspicion=suspicions[step],
-            inherited=Tails(*map(any, zip(*(own[index] for own in tails), strict=True))),
-            rare_events={source: chance for source, chance in events.items() if chance < _RARE},
+            inherited=inherited,
+            rare_events=_rare({source: chances[source] for source in sources}, [gates[one] for one in needed]),
             reach=reach,
         )
         outputs.append(output)
     return outputs
 
 
-def _rarest_event(law: Distribution) -> float:
-    """About the chance of a mixture's least likely part, or of the values that give a discrete input its variance."""
-    spec = law.spec()
-    if spec.weights is None:
-        return (law.sd * law.sd or 1) if law.discrete and isinstance(law, Member) else 1
-    shares = spec.weights / spec.weights.sum()
-    if spec.values is None:
-        return float(shares[shares > 0].min())
-    scores = ((spec.values - shares @ spec.values) / law.sd) ** 2
-    farthest = np.argsort(-scores)
-    half_the_variance = np.cumsum((shares * scores)[farthest]).searchsorted(0.5)
-    return float(shares[farthest[: half_the_variance + 1]].sum()) if law.sd else 1
+def _rare(chances: dict[str, float], gates: Sequence[forms.Gates]) -> dict[str, float]:
+    """By input, the chance of a rare event of its own, or of one that it is part of."""
+    for events in filter(None, gates):
+        if together := math.prod(events.values()):
+            chances |= {name: min(chances[name], together) for name in events}
+    return {name: chance for name, chance in sorted(chances.items()) if chance < RARE}

@@ -2,15 +2,16 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from galton.engine.distributions.distribution import Distribution
+from galton.engine.distributions.distribution import Distribution, Member
 from galton.engine.distributions.families import FAMILIES
 from galton.engine.distributions.resolve import resolve
 from galton.engine.distributions.sampling import sampler
 from galton.engine.distributions.spec import DistributionSpec
+from galton.engine.distributions.stating import checked
 from galton.engine.distributions.varying import draw_varying, expressions_in
 from galton.engine.errors import Refusal, quoted, within
 from galton.engine.expressions import Program
@@ -24,6 +25,8 @@ from galton.engine.montecarlo.simulation.specs import CountInput, GridInput, Mod
 from galton.engine.montecarlo.tails import Suspicion
 from galton.engine.shapes import Floats, Ints
 
+RARE = 0.01
+"""An event with a smaller chance may be missing from a run that looks sound."""
 _TERMS_AT_ONCE = 2**15
 _LIKELY_TERMS = 16
 
@@ -66,6 +69,11 @@ class Variable(ABC):
             return Suspicion.POSSIBLE
         return Suspicion.EXPECTED if self.heavy_law(name) else Suspicion.NONE
 
+    def rarest_event(self, name: str, typical: Callable[[], Block]) -> float:
+        """About the chance of a mixture's least likely part, or of the values that hold a discrete input's variance."""
+        law = self.distributions.get(name)
+        return _rarest_event(law) if law else 1
+
     def may_jump(self, name: str) -> bool:
         """Whether its values may have gaps between them."""
         law = self.distributions.get(name)
@@ -74,6 +82,19 @@ class Variable(ABC):
     def is_binary(self, name: str) -> bool:
         law = self.distributions.get(name)
         return law is not None and law.on_whole_numbers and law.support == (0, 1)
+
+
+def _rarest_event(law: Distribution) -> float:
+    spec = law.spec()
+    if spec.weights is None:
+        return (law.sd * law.sd or 1) if law.discrete and isinstance(law, Member) else 1
+    if spec.values is None:
+        return float(spec.weights[spec.weights > 0].min() / spec.weights.sum())
+    shares = law.pdf(spec.values)
+    scores = np.where(shares > 0, (spec.values - law.mean) / law.sd, 0) ** 2
+    farthest = np.argsort(-scores)
+    half_the_variance = np.cumsum((shares * scores)[farthest]).searchsorted(0.5)
+    return float(shares[farthest[: half_the_variance + 1]].sum()) if law.sd else 1
 
 
 def upstream(variables: Sequence[Variable], names: Iterable[str]) -> list[Variable]:
@@ -103,6 +124,17 @@ class Varying(Variable):
         super().__init__(name)
         self.spec, self._texts, self._program = spec, list(steps), Program(formulas.tape, list(steps.values()))
         self.needs = list(map(str, self._program.inputs))
+
+    def rarest_event(self, name: str, typical: Callable[[], Block]) -> float:
+        family = FAMILIES.get(self.spec.family)
+        if family is None or family.kind != "discrete":
+            return 1
+        values, given = self.parameters(typical()), self.spec.parameters or {}
+        with within("inputs", self.name):
+            parameters = checked(
+                family, {key: values[one] if isinstance(one, str) else one for key, one in given.items()}
+            )
+        return float(np.mean(family.sd(*parameters) ** 2) + np.var(family.mean(*parameters))) or 1
 
     def may_jump(self, name: str) -> bool:
         return self.spec.family not in FAMILIES or FAMILIES[self.spec.family].kind == "discrete"
@@ -151,6 +183,10 @@ class Total(Variable):
 
     def heavy_law(self, name: str) -> Distribution | None:
         return self._each.heavy_law(name)
+
+    def rarest_event(self, name: str, typical: Callable[[], Block]) -> float:
+        chance = self._each.rarest_event(name, typical) if isinstance(self._each, Fixed) else 1
+        return chance * (self._counts(typical()).mean() or 1) if chance < RARE else 1
 
     def suspicion(self, name: str) -> Suspicion:
         return self._each.suspicion(name)
