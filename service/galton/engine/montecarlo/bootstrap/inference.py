@@ -14,6 +14,7 @@ from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.montecarlo.bootstrap.resampling import Resampler
 from galton.engine.montecarlo.bootstrap.statistic import Formula, Statistic
 from galton.engine.montecarlo.moments import Moments
+from galton.engine.montecarlo.ranking.ranking import all_whole
 from galton.engine.results import Columns, Result, warn
 from galton.engine.shapes import Floats, Ints, Number, Unsent
 from galton.engine.table import Table
@@ -165,5 +166,5 @@ def _percentiles(ordered: Floats, levels: Floats) -> Floats:
 
 def _histogram(ordered: Floats, bins: int | None) -> Histogram:
     interquartile = ordered[3 * ordered.size // 4] - ordered[ordered.size // 4]
-    whole = bool((ordered == np.rint(ordered)).all())
-    return Histogram.of(ordered, bin_edges(ordered[0], ordered[-1], interquartile, ordered.size, bins, whole))
+    edges = bin_edges(ordered[0], ordered[-1], interquartile, ordered.size, bins, all_whole(ordered))
+    return Histogram.of(ordered, edges)

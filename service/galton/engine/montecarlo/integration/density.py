@@ -49,12 +49,10 @@ class Density:
         edges = np.unique(np.interp(_BIN_SHARES * totals[-1], totals, values[order]))
         if edges.size < 3:
             return cls.long_tailed(low, high, edges[0], 1)
-        middles, heights = (
-            edges[:-1] / 2 + edges[1:] / 2,
-            np.histogram(values, edges, weights=weights)[0] / np.diff(edges),
-        )
+        middles, widths = edges[:-1] / 2 + edges[1:] / 2, np.diff(edges)
+        heights = np.histogram(values, edges, weights=weights)[0] / widths
         knots = np.union1d(middles, _tail_knots(low, high, np.median(middles), np.ptp(middles)))
-        beyond = _cauchy(knots, knots.clip(edges[0], edges[-1]), np.diff(edges)[np.where(knots < edges[1], 0, -1)]) ** 2
+        beyond = _cauchy(knots, knots.clip(edges[0], edges[-1]), np.where(knots < edges[1], widths[0], widths[-1])) ** 2
         return cls.covering(knots, np.interp(knots, middles, heights) * beyond, tail_share)
 
     def middle(self) -> tuple[float, float]:

@@ -108,7 +108,8 @@ class Sampling:
         moments, n = weights.moments, weights.moments.n
         yield _ROUNDING * (abs(moments.average) + moments.sd)
         yield (self.unseen * weights.total_size + self.heaviest) / n
-        operations, span = self.mixture.integrand.operations, self.span or max(-moments.low, moments.high)
+        operations = self.mixture.integrand.operations
+        span = self.span or max(-moments.low, moments.high)
         may_hide_a_spike = self.span and operations & _CLIPPING and moments.high - moments.low < span / 2
         if may_hide_a_spike or operations & JUMPING:  # every replicate may have its point on one side of a jump
             yield span / n / 2

@@ -78,10 +78,9 @@ def _normal_correlations(inputs: Mapping[str, Fixed], correlations: Sequence[Cor
 
 def _plain_kinds(variable: Fixed) -> set[str]:
     """The kinds of correlation that have a closed form between inputs like this."""
-    distribution = variable.distribution
-    spec = distribution.spec()
-    if distribution.discrete or spec.components:
+    if variable.may_jump(variable.name):
         return set()
+    spec = variable.distribution.spec()
     return {"spearman", "pearson"} if spec.family == "normal" and spec.truncate is None else {"spearman"}
 
 

@@ -48,7 +48,8 @@ def observe(simulator: Simulator, goal: Goal, p: Floats, keep_all: bool = False)
     count, replicated = len(simulator.outputs), simulator.replicated
     room = max(power_of_two_within(_MOST_CELLS_KEPT // count), SMALLEST_CHUNK)
     size = goal.n if keep_all else min(goal.n, room, _MOST_KEPT_REPLICATED if replicated else _MOST_KEPT)
-    reserve(8 * size * (count + 2 + count * replicated) + (size < goal.n) * count * _BYTES_PER_TALLY, "the draws")
+    rows_held = 2 + (2 * count if replicated else count)  # replicated draws are also needed unsorted
+    reserve(8 * size * rows_held + (count * _BYTES_PER_TALLY if size < goal.n else 0), "the draws")
     kept = np.empty((count, size))
     first = partial(_see, simulator, goal, kept, ())
     means = partial(_means, simulator, goal, lambda seen, index: Sorted.of(kept[index, : seen.moments[0].n]))

@@ -132,7 +132,7 @@ def _pilot(simulator: Simulator, seed: int) -> tuple[list[_Origin], list[_Fault 
     An output is rounding noise if a slight nudge to the inputs changes it as much as new inputs do.
     """
     [block] = simulator.blocks(seed, _PILOT, range(_PILOT), every_input=True, size=_PILOT)
-    smooth = [name for name, law in simulator.distributions.items() if not (law.discrete or law.spec().components)]
+    smooth = [name for name in simulator.distributions if not simulator.variable_of[name].may_jump(name)]
     outputs, nudged = simulator.evaluate(block), simulator.program(block | {one: _nudged(block[one]) for one in smooth})
     simulator.require_finite(block, outputs)
     origins, faults = [], list[_Fault | None]()

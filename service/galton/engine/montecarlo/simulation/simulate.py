@@ -42,7 +42,8 @@ class Simulation(Result):
             labels += [(name, statistic, None) for statistic in ("mean", "sd", "min", "max")]
             labels += [(name, "quantile", one.p) for one in output.quantiles]
             rows += [output.mean, output.sd, Estimate(output.min), Estimate(output.max), *output.quantiles]
-        return {**dict(zip(("output", "statistic", "p"), zip(*labels, strict=True), strict=True)), **columns_of(rows)}
+        names, statistics, probabilities = zip(*labels, strict=True)
+        return {"output": names, "statistic": statistics, "p": probabilities, **columns_of(rows)}
 
 
 def simulate(
@@ -70,8 +71,8 @@ def simulate(
 
 def mean_of(simulator: Simulator, goal: Goal) -> Estimate:
     """The first output's mean alone, as `simulate` gives it. It raises no warnings, so it may run in a chunk."""
-    [(moments, ranking, _), *_], _ = observe(simulator, replace(goal, n=simulator.size_for(goal.n)), np.empty(0))
-    output = simulator.outputs[0]
+    observed, _ = observe(simulator, replace(goal, n=simulator.size_for(goal.n)), np.empty(0))
+    output, (moments, ranking, _) = simulator.outputs[0], observed[0]
     mean = mean_of_output(output, moments, output.tails(moments, lambda: ranking), goal.confidence)
     return Estimate(mean.estimate) if output.has_grid else mean
 

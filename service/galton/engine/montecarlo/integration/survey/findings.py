@@ -57,7 +57,9 @@ def survey(integrand: Integrand, seed: int) -> Survey:
     peaks, witnesses = _peaks(integrand, np.append(starts, far_starts, axis=1))
     shells = [channel_around(integrand, peak, stream) for peak in peaks]
     radials = [radial for radial, _ in shells if radial]
-    broad = _broad(integrand, middles := peaks[0].middles if peaks else middles)
+    if peaks:
+        middles = peaks[0].middles
+    broad = _broad(integrand, middles)
     pilot = Pilot.of(mixture_of(integrand, [broad, *radials]), stream, _PILOT_DRAWS)
     mixture, efficiency = pilot.tuned()
     if efficiency > _HIGH_EFFICIENCY and not witnesses and surely_converges(integrand):
@@ -85,9 +87,10 @@ def _along_lines(
         for outer, inner in islice(permutations(axes, 2), _MOST_PLANES):
             require_finite_on_plane(outer, inner, bases[:, 0], sum(map(abs, middles[outer.index])))
         mixture = _learned(mixture, channels, stream)
+    where_endless = [one if endless else None for one, endless in zip(fitted, broad.densities, strict=True)]
     return Survey(
         mixture,
-        Product(integrand, [other and one for one, other in zip(fitted, broad.densities, strict=True)]),
+        Product(integrand, where_endless),
         unseen=sum(profile.unseen for profile in profiles),
         has_pole=any(profile.has_pole for profile in profiles),
     )

@@ -43,9 +43,8 @@ def channel_around(integrand: Integrand, peak: Peak, stream: Stream) -> tuple[Ra
     shells = np.fmax(shells, 0)
     seen, unseen = cell_masses(knots, shells[0]).sum(), 0.0
     if peak.is_pole:
-        unseen += unseen_share(
-            mass_beyond(rungs[::-1], sizes[0, ::-1], dimensions), seen, f"at {integrand.place(centre)}"
-        )
+        within_last_rung = mass_beyond(rungs[::-1], sizes[0, ::-1], dimensions)
+        unseen += unseen_share(within_last_rung, seen, f"at {integrand.place(centre)}")
     if not integrand.is_bounded:
         unseen += unseen_share(mass_beyond(rungs, sizes[0], dimensions), seen, "far from the origin")
     if not (heights := blended(knots, shells, _SHARES)).any():

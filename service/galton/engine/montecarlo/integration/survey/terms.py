@@ -47,9 +47,8 @@ class _Expansion:
             case "*" | "and", int(a), int(b) if _can_multiply(terms[a], terms[b]):
                 return self._times(terms[a], terms[b])
             case "/", int(a), int(b):
-                return self._times(
-                    terms[a], [Term(apply("/", self._tape.number(1), b), apply("negative", self._logs[b]))]
-                )
+                reciprocal = Term(apply("/", self._tape.number(1), b), apply("negative", self._logs[b]))
+                return self._times(terms[a], [reciprocal])
             case "if", int(condition), int(a), int(b):
                 where, elsewhere = ([Term(index, log)] for log in (self._logs[condition], self._log_unless(condition)))
                 branches = self._times(terms[a], where) + self._times(terms[b], elsewhere)
