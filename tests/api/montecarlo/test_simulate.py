@@ -129,6 +129,14 @@ def test_a_tamed_tail_keeps_its_mean(api, expression, truth):
     assert 0.8 * truth < low < truth < high < 1.3 * truth
 
 
+@pytest.mark.parametrize("chance", [0.03, 0.05])
+def test_an_occasional_skewed_loss_keeps_its_mean(api, chance):
+    inputs = {"x": NORMAL, "hit": dist("bernoulli", p=chance), "loss": dist("lognormal", meanlog=5, sdlog=1.5)}
+    means = [output(api, inputs, "5*x + hit*loss", seed=seed)["mean"] for seed in range(20)]
+    assert None not in [mean["estimate"] for mean in means]
+    assert sum(mean["conf_low"] < chance * math.exp(5 + 1.5**2 / 2) < mean["conf_high"] for mean in means) >= 16
+
+
 def test_a_heavy_tail_does_not_spread_to_a_correlated_input(api):
     inputs = {"a": NORMAL, "b": dist("cauchy", location=0, scale=1)}
     mean = output(api, inputs, "a", n=200, correlations=[{"pair": ["a", "b"], "spearman": 0.5}])["mean"]

@@ -44,9 +44,10 @@ class Tails(NamedTuple):
         return self.lower_is_heavy or self.upper_is_heavy
 
 
-def weigh_tails(moments: Moments, suspicion: Suspicion, ranked: Callable[[], Ranking]) -> Tails:
-    n, expected = moments.n, suspicion is Suspicion.EXPECTED
-    depth = int(min(3 * math.sqrt(n), n / 4, _DEEPEST))
+def weigh_tails(moments: Moments, suspicion: Suspicion, ranked: Callable[[], Ranking], among: int = 0) -> Tails:
+    """`among` is the number of draws that the tails belong to, if not to all."""
+    n, expected, size = moments.n, suspicion is Suspicion.EXPECTED, among or moments.n
+    depth = int(min(3 * math.sqrt(size), size / 4, _DEEPEST))
     if depth < _SHALLOWEST:
         return Tails(expected, expected)
     if not expected and moments.shape[1] < _LIGHT_KURTOSIS:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from galton.engine.expressions import Program
 from galton.engine.montecarlo.enclosures import JUMPING
 from galton.engine.montecarlo.moments import Moments
@@ -13,6 +15,8 @@ from galton.engine.montecarlo.simulation.extremes import Reach, inherited_tails
 from galton.engine.montecarlo.simulation.variables import RARE, Block, Evenly, Fixed, Variable, upstream
 from galton.engine.montecarlo.tails import Suspicion, Tails, weigh_tails
 
+_FEWEST_TO_JUDGE = 500
+"""Fewer losses cannot show that their own tail is light enough."""
 _FEWEST_EVENTS = 3
 """Where this many are expected, one run in twenty has none."""
 
@@ -39,6 +43,12 @@ class Output:
 
     def tails(self, moments: Moments, ranked: Callable[[], Ranking]) -> Tails:
         lower, upper, sd_is_erratic = weigh_tails(moments, self.suspicion, ranked)
+        if (lower or upper) and self.suspicion is Suspicion.NONE:
+            # The smaller losses of an occasional event would pass for part of its tail, and make that seem heavier.
+            least, greatest = self.reach.in_calm(self.step)
+            below, within = ranked().count_below(np.array([least, np.nextafter(greatest, np.inf)])).tolist()
+            if (struck := below + moments.n - within) >= _FEWEST_TO_JUDGE:
+                lower, upper, _ = weigh_tails(moments, Suspicion.POSSIBLE, ranked, among=struck)
         if lower or upper:  # draws that come halfway to a proven bound have seen the whole tail
             least, greatest = self.reach.of(self.step)
             lower = lower and not moments.low <= moments.average / 2 + least / 2
