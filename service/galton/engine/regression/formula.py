@@ -40,13 +40,37 @@ def read_formula(text: str, table: Table, besides: Collection[str] = ()) -> Form
 
 
 def polynomial_formula(x: str, y: str, degree: int, table: Table, intercept: bool = True) -> Formula:
-    return _polynomial_formula(table.resolve(x), table.resolve(y), degree, intercept)
+    return _polynomial_formula(*x_and_y(x, y, table), degree, intercept)
+
+
+def x_and_y(x: str, y: str, table: Table) -> tuple[str, str]:
+    """The columns that a request names in place of a formula."""
+    if (x := table.resolve(x)) == (y := table.resolve(y)):
+        raise Refusal(f"`x` and `y` are both column {quoted(x)}. Name two columns.", pointer="#/x")
+    return x, y
+
+
+def names_only(names: Iterable[str]) -> Table:
+    """A table with no rows, in which to look up columns."""
+    return Table(dict.fromkeys(names, Column(np.empty(0))), 0)
+
+
+def read_response(syntax: Syntax, table: Table) -> tuple[Factor, list[str]]:
+    """The left side of a formula, and its columns."""
+    left, _ = syntax.nodes[syntax.root].children
+    response = Factor.read(syntax, left, table)
+    if not (columns := response.columns(table)):
+        raise syntax.fault(left, "The response uses no column")
+    return response, columns
+
+
+def require_one_sided(response: Factor, right_side: Collection[str]) -> None:
+    if response.name in right_side:
+        raise Refusal(f"{quoted(response.name)} is on both sides of the formula. Take it off the right.", "expression")
 
 
 @lru_cache(maxsize=64)
 def _polynomial_formula(x: str, y: str, degree: int, intercept: bool) -> Formula:
-    if x == y:
-        raise Refusal(f"`x` and `y` are both column {quoted(x)}. Name two columns.", pointer="#/x")
     if not (terms := tuple((0,) * power for power in range(0 if intercept else 1, degree + 1))):
         raise Refusal("Degree 0 with no intercept leaves nothing to fit.", pointer="#/degree")
     used = (x,) if degree else ()
@@ -56,11 +80,9 @@ def _polynomial_formula(x: str, y: str, degree: int, intercept: bool) -> Formula
 @lru_cache(maxsize=64)
 @within("formula")
 def _read_formula(text: str, names: tuple[str, ...], besides: tuple[str, ...]) -> Formula:
-    syntax, table = parse_formula(text), Table(dict.fromkeys(names, Column(np.empty(0))), 0)
-    left, right = syntax.nodes[syntax.root].children
-    response = Factor.read(syntax, left, table)
-    if not (response_columns := response.columns(table)):
-        raise syntax.fault(left, "The response uses no column")
+    syntax, table = parse_formula(text), names_only(names)
+    response, response_columns = read_response(syntax, table)
+    _, right = syntax.nodes[syntax.root].children
     reader = _TermReader(syntax, table, {*response_columns, *besides})
     terms = sorted(reader.read(right), key=lambda term: len(set(term)))
     if not terms:
@@ -69,8 +91,7 @@ def _read_formula(text: str, names: tuple[str, ...], besides: tuple[str, ...]) -
     place = {old: new for new, old in enumerate(dict.fromkeys(index for term in terms for index in term))}
     every_factor = list(reader.factors)
     factors = tuple(every_factor[index] for index in place)
-    if any(factor.name == response.name for factor in factors):
-        raise Refusal(f"{quoted(response.name)} is on both sides of the formula. Take it off the right.", "expression")
+    require_one_sided(response, [factor.name for factor in factors])
     predictors = tuple(dict.fromkeys(name for factor in factors for name in factor.columns(table)))
     renumbered = tuple(tuple(place[index] for index in term) for term in terms)
     return Formula(response, factors, renumbered, predictors, (*response_columns, *predictors))

@@ -4,14 +4,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-import numpy as np
-
 from galton.engine.errors import Refusal, listed, quoted, suggestion, within
 from galton.engine.expressions import Syntax, Tape, parse_formula, read
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.factors import Factor
+from galton.engine.regression.formula import names_only, read_response, require_one_sided, x_and_y
 from galton.engine.regression.nonlinear.catalogue import CURVES
-from galton.engine.table import Column, Table
+from galton.engine.table import Table
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,7 @@ class Curve:
 def named_curve(name: str, x: str, y: str, table: Table) -> Curve:
     if name not in CURVES:
         raise Refusal(f"There is no curve {quoted(name)}. {suggestion(name, CURVES)}", pointer="#/curve")
-    x, y, named = table.resolve(x), table.resolve(y), CURVES[name]
-    if x == y:
-        raise Refusal(f"`x` and `y` are both column {quoted(x)}. Name two columns.", pointer="#/x")
+    (x, y), named = x_and_y(x, y, table), CURVES[name]
     ascending = ("bottom", "top") if "bottom" in named.parameters else ()
     text = named.formula.removeprefix("y ~ ")
     return Curve(Factor(name=y), text, {"x": x}, tuple(named.parameters), (y, x), ascending)
@@ -48,17 +45,14 @@ def read_curve(formula: str, table: Table, declared: Collection[str] = ()) -> Cu
 @lru_cache(maxsize=64)
 @within("formula")
 def _read_curve(formula: str, names: tuple[str, ...], declared: frozenset[str]) -> Curve:
-    syntax, table = parse_formula(formula), Table(dict.fromkeys(names, Column(np.empty(0))), 0)
-    left, right = syntax.nodes[syntax.root].children
-    response = Factor.read(syntax, left, table)
-    if not (response_columns := response.columns(table)):
-        raise syntax.fault(left, "The response uses no column")
+    syntax = parse_formula(formula)
+    response, response_columns = read_response(syntax, names_only(names))
+    _, right = syntax.nodes[syntax.root].children
     used = _names_used(syntax, right, {*names, *declared})
     columns = {name.strip(): name for name in names} | {name: name for name in names}
     variables = {name: columns[name] for name in used if name in columns}
     parameters = tuple(name for name in used if name not in columns)
-    if response.name in variables.values():
-        raise Refusal(f"{quoted(response.name)} is on both sides of the formula. Take it off the right.", "expression")
+    require_one_sided(response, variables.values())
     unused = [name for name in names if name not in (*response_columns, *variables.values())]
     _refuse_misspelt(variables, [name for name in parameters if name not in declared], unused)
     if not parameters:
