@@ -193,3 +193,21 @@ def test_a_multiple_root_is_given_once_even_at_an_end_of_the_data(api, seed):
     model = model_of(api, "polynomial", level + np.prod(x[:, None] - zeros, axis=1), x + origin, degree=zeros.size)
     [found] = roots(api, model, [level])
     assert np.array(found) - origin == pytest.approx(np.unique(zeros), abs=0.01)
+
+
+@pytest.mark.parametrize("degree", [2, 3, 5])
+@pytest.mark.parametrize("target", ["mean", "observation"])
+def test_a_band_that_never_leaves_the_reading_has_no_end(api, degree, target):
+    """The top power is not significant, so far out the band holds every value, until the powers overflow."""
+    y = 0.1 * X + 3 * NOISE
+    result = api.post(ROUTE, model=model_of(api, "polynomial", y, degree=degree), y=[0.55], target=target)
+    top, covariance = np.polyfit(X, y, degree, cov=True)
+    assert abs(top[0]) < stats.t.isf(0.025, X.size - degree - 1) * covariance[0, 0] ** 0.5
+    ends = [end for root in result["results"][0]["roots"] for end in interval(root)]
+    assert None in ends
+    assert all(end is None or abs(end) < 100 for end in ends)
+    assert "unbounded" in warned(result)
+
+
+def test_the_variable_may_be_named_in_another_case(api):
+    assert roots(api, exact("2*x", 0, 9), [4], variable="X") == [[close(2)]]

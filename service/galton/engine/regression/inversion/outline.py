@@ -40,7 +40,7 @@ class Outline:
         walls = is_undefined & ~(np.roll(is_undefined, 1) & np.roll(is_undefined, -1))
         is_far = ((self.x < low) | (self.x > high)) & (np.abs(self.x) > 1e-200 * max(-low, high))
         for node in np.flatnonzero(walls & is_far):
-            walls[node] = not self.section.overflows(self.x[node])
+            walls[node] = not self.section.overflows(self.x[max(node - 1, 0) : node + 2])
         return walls
 
     def branch(self) -> tuple[float, float]:

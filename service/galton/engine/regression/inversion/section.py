@@ -8,12 +8,15 @@ import numpy as np
 from galton.engine.errors import Refusal, listed, quoted, suggestion
 from galton.engine.model import Model
 from galton.engine.regression.design.matrix import block_rows
+from galton.engine.regression.formula import names_only
 from galton.engine.regression.norms import hypot
 from galton.engine.regression.predictors import Predictor
 from galton.engine.regression.smooth import SmoothModel
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Matrix
 from galton.engine.table import Column, Table
+
+_NEARLY_INFINITE = 1e300
 
 
 @dataclass(frozen=True)
@@ -48,14 +51,16 @@ class Section:
 
         return np.hstack([np.empty((3, 0)), *run(block, self._blocks(x.size))])
 
-    def overflows(self, x: float) -> bool:
-        """Whether a step of the curve leaves the range of doubles here."""
+    def overflows(self, x: Floats) -> bool:
+        """Whether a step of the curve reaches the end of the range of doubles at any of these points."""
         try:
             with np.errstate(over="raise", under="raise"):
-                self.values(np.array([x]))
+                self.values(x)
         except FloatingPointError:
             return True
-        return False
+        # Kernels and BLAS raise nothing, so a design's powers are judged by their size.
+        sizes = np.abs(np.vstack(self.model.linearized(self.model.inputs(self.table(x)))))
+        return bool(((sizes > _NEARLY_INFINITE) & (sizes < np.inf)).any())
 
     def _blocks(self, n: int) -> list[slice]:
         return slices(n, min(block_rows(len(self.model.terms)), 2**14))
@@ -75,6 +80,7 @@ def section_of(model: Model, variable: str | None, at: Table) -> Section:
             )
             raise Refusal(detail, pointer="#/variable")
         [variable] = free
+    variable = names_only(numeric).find(variable) or variable
     if variable not in numeric:
         detail = f"{quoted(variable)} is not a numeric predictor of the Model. {suggestion(variable, numeric)}"
         raise Refusal(detail, pointer="#/variable")
