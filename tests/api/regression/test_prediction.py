@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from galton.engine.model import open_model
+from galton.engine.regression.linear.fitting import LinearModel
 from tests.support import ROOT, close, warned
 
 FIT, PREDICT = "/regression/linear", "/regression/predict"
@@ -80,7 +80,7 @@ def test_dates(api):
 
 
 def test_draws_of_a_coefficient_follow_students_t(api):
-    model = open_model(api.post(FIT, data=DATA, formula="y ~ x + I(2*x)")["model"])
+    model = LinearModel.model_validate(api.post(FIT, data=DATA, formula="y ~ x + I(2*x)")["model"])
     draws = model.draw(np.random.default_rng(1).random((model.draw_dimensions(), 20_000)))
     line = stats.linregress(X, Y)
     assert model.drawn_terms() == ["intercept", "x"]
@@ -103,3 +103,9 @@ def test_no_damage_to_a_model_is_a_fault(api, damage):
         part[last] = damage
         reply = api.http.post(PREDICT, json={"model": model, "data": {"x": [3.5], "g": ["b"]}})
         assert reply.status_code in (200, 422), (path, last)
+
+
+def test_a_response_sent_with_new_rows_does_not_enter_their_weights(api):
+    new = {"x": [2], "y": [1000]}
+    found = api.post(FIT, data=DATA, formula="sqrt(y) ~ x", weights="1/y", predict=new)["predictions"]
+    assert found["pred_low"] == found["pred_high"] == [None]

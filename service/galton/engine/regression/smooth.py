@@ -70,7 +70,7 @@ class SmoothModel(PredictiveModel):
         if self.noise is None:
             return math.nan
         if self.noise.weights or self.noise.sigma:
-            table = replace(table, columns={**table.columns, **self._response_column(mean)})
+            table = self._with_response(table, mean)
         return self.noise.equivalent_sd(table, mean, confidence)
 
     def coefficients_of(self, parameters: Matrix) -> Matrix:
@@ -139,11 +139,17 @@ class SmoothModel(PredictiveModel):
             deviations *= np.sqrt(self.df / draw_member(uniforms[0], "chi_squared", float(self.df)))
         return dict(zip(self.terms, self.coefficients_of(self.estimates[:, None] + deviations), strict=True))
 
-    def _response_column(self, mean: Floats) -> dict[str, Column]:
+    def _with_response(self, table: Table, mean: Floats) -> Table:
+        """The response's column as the fit has it: missing if that cannot be worked out, and never as it was sent."""
         if self.response.expression is None:
-            return {self.response.name: Column(mean)}
-        nodes, antilog = parse(self.response.expression).nodes, self.antilog()
-        return {nodes[0].token: Column(antilog(mean))} if antilog and len(nodes) == 2 else {}
+            name, values = self.response.name, mean
+        else:
+            syntax, antilog = parse(self.response.expression), self.antilog()
+            if len(names := syntax.names()) != 1:  # as in `dead/exposed`, where a weight may well need `exposed`
+                return table
+            [name] = names
+            values = antilog(mean) if antilog and len(syntax.nodes) == 2 else np.full(table.n, np.nan)
+        return replace(table, columns={**table.columns, table.find(name) or name: Column(values)})
 
     def _explain_nulls(self, table: Table, bands: Matrix) -> None:
         no_mean, no_error, *_, no_interval = map(np.count_nonzero, np.isnan(bands))
