@@ -273,3 +273,33 @@ def test_an_exact_gamma_fit_has_no_dispersion(api):
 )
 def test_bad_input_says_what_to_do(api, options, y, said):
     assert said in api.refused(GLM, data={"x": [1, 2, 3], "y": y}, formula="y ~ x", **options)["detail"]
+
+
+@pytest.mark.parametrize(
+    ("family", "link", "y"),
+    [
+        ("gamma", "inverse", [0.2, 1.9, 0.4, 3.1, 0.6, 2.2, 1.5, 60]),
+        ("gamma", "identity", [0.01, 3, 0.8, 9, 2, 14, 3, 8]),
+        ("poisson", "identity", [0, 2, 1, 3, 2, 3, 4, 3]),
+    ],
+)
+def test_profile_intervals_follow_a_link_that_can_leave_the_valid_means(api, family, link, y):
+    x, y = np.arange(8), np.array(y)
+    result = fit(api, {"x": x, "y": y}, family, link=link, intervals="profile")
+
+    def deviance(intercept, slope):
+        mean = MEANS[link](intercept + slope * x)
+        return 2 * special.kl_div(*((1, y / mean) if family == "gamma" else (y, mean))).sum()
+
+    factor = stats.t.isf(0.025, 6) if family == "gamma" else stats.norm.isf(0.025)
+    for slope in interval(result["coefficients"][1]):
+        least = max(0, -7 * slope)
+        best = optimize.minimize_scalar(deviance, bounds=(least, least + 9), args=(slope,), options={"xatol": 1e-11})
+        assert best.fun - result["deviance"] == close(factor**2 * result["dispersion"], 1e-5)
+
+
+def test_the_equation_brackets_a_response_and_an_offset_that_are_sums(api):
+    data = {"x": [1, 2, 3], "alive": [8, 5, 3], "n": [9, 9, 9]}
+    equation = fit(api, data, formula="n - alive ~ x", trials="n", offset="-n/9")["equation"]
+    assert equation.startswith("logit((n - alive)/n) = ")
+    assert equation.endswith("*x + (-n/9)")

@@ -45,7 +45,7 @@ def find_maximum(problem: Problem, guess: Iterate, *, overlap_known: bool = Fals
         earlier, iterate = iterate, descend(problem, iterate, _USUAL_STEPS)
         if not overlap_is_proven(iterate):
             require_overlap(problem, np.abs(guess.root).sum(axis=1) > 0, iterate.estimates - earlier.estimates)
-    if _has_edge(problem) and not _is_inside(problem, iterate):
+    if has_edge(problem) and not _is_inside(problem, iterate):
         return _along_barriers(problem, guess)
     if not iterate.converged and not (iterate := descend(problem, iterate, _MOST_STEPS)).converged:
         raise _not_converged()
@@ -78,7 +78,7 @@ def _edges(problem: Problem) -> list[tuple[float, float]]:
     return [pair for pair in zip(ends, problem.link.predictor(ends), strict=True) if math.isfinite(sum(pair))]
 
 
-def _has_edge(problem: Problem) -> bool:
+def has_edge(problem: Problem) -> bool:
     """Only a row whose response is itself on an edge can be drawn there."""
     return any((problem.y == end * problem.trials).any() for end, _ in _edges(problem))
 
@@ -89,16 +89,18 @@ def _is_inside(problem: Problem, iterate: Iterate) -> bool:
     return iterate.converged and all(gap.min() > _EDGE_WIDTH for gap in gaps)
 
 
+def softened(problem: Problem, barrier: float) -> Problem:
+    """With its responses moved off the edges, which amounts to a logarithmic barrier there."""
+    most = problem.trials * problem.likelihood.largest_mean
+    return replace(problem, y=np.clip(problem.y, barrier, most - barrier))
+
+
 def _along_barriers(problem: Problem, guess: Iterate) -> Maximum:
-    """Plain steps can jam on an edge. Moving responses off it is a logarithmic barrier, which is then let fall."""
-
-    def softened(barrier: float) -> Problem:
-        most = problem.trials * problem.likelihood.largest_mean
-        return replace(problem, y=np.clip(problem.y, barrier, most - barrier))
-
+    """Plain steps can jam on an edge, so they are kept off it by a barrier, which is then let fall."""
     iterate = next(start for start in _starts(problem, guess) if math.isfinite(problem.around(*start[:2]).loss))
     for barrier in _BARRIERS:
-        if not (lower := descend(softened(barrier), iterate, _MOST_STEPS, math.sqrt(barrier) / 1000)).converged:
+        lower = descend(softened(problem, barrier), iterate, _MOST_STEPS, math.sqrt(barrier) / 1000)
+        if not lower.converged:
             if barrier > _EDGE_WIDTH:
                 raise _not_converged()
             break

@@ -90,9 +90,10 @@ class GlmModel(DesignModel):
         """Such as `logit(P(y = yes)) = -1.2 + 0.3*dose`."""
         mean = f"P({self.response.name} = {self.classes[1]})" if self.classes else self.response.name
         if self.trials:
-            mean = f"{mean}/{self.trials}"
+            mean = f"{_bracketed(mean) if self.response.expression else mean}/{self.trials}"
         linked = {"identity": mean, "inverse": f"1/({mean})"}.get(self.link, f"{self.link}({mean})")
-        return super().equation(coefficients, left or linked) + (f" + {self.offset}" if self.offset else "")
+        offset = f" + {_bracketed(self.offset)}" if self.offset else ""
+        return super().equation(coefficients, left or linked) + offset
 
     def _likelihood(self) -> Likelihood:
         if self.family == "gamma":
@@ -108,3 +109,7 @@ class GlmModel(DesignModel):
             return np.full(table.n, float(self.trials is None))
         trials = table.numbers(self.trials)
         return np.where(COUNT.holds(trials), trials, 0)
+
+
+def _bracketed(expression: str) -> str:
+    return f"({expression})" if parse(expression).nodes[-1].kind in ("unary", "binary") else expression
