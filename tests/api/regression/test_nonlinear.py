@@ -231,3 +231,10 @@ def test_gradient_descent_crosses_a_narrow_valley(api):
     y = x - 2000 + np.random.default_rng(1).normal(size=20)
     fit = api.post(ROUTE, data={"x": x.tolist(), "y": y.tolist()}, formula="y ~ b*x + a", solver="gradient_descent")
     assert values(fit) == close(np.polyfit(x, y, 1).tolist(), 1e-5)
+
+
+def test_no_warning_speaks_of_a_start_that_was_not_sent(api):
+    x = np.arange(1.0, 13)
+    y = (10 * np.exp(-x / 2) + 3 * np.exp(-x / 9)) * np.random.default_rng(8).lognormal(0, 0.3, x.size)
+    fit = api.post(ROUTE, data={"x": x.tolist(), "y": y.tolist()}, curve="sine", weights="1/fitted^2")
+    assert "start" not in json.dumps(fit["warnings"])

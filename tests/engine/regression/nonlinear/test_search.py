@@ -113,3 +113,21 @@ def test_a_threshold_lands_in_the_best_gap_of_many(seed):
     sums, counts = (y - y.mean()).cumsum()[:-1], np.arange(1, x.size)
     best = np.argmax(sums**2 / counts / counts[::-1])
     assert estimates(fit("y ~ if(x < m, a, b)", {"x": x, "y": y}))["m"] == close(x[best : best + 2].mean())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_square_wave_puts_every_row_on_its_side(seed):
+    random = np.random.default_rng(seed)
+    x, w, p = np.sort(random.uniform(0, 10, 200)), random.uniform(2, 8), random.uniform(-3, 3)
+    sides = np.sign(np.sin(w * x + p))
+    found = estimates(fit("y ~ a*sign(sin(w*x + p)) + c", {"x": x, "y": 2 * sides + random.normal(1, 0.2, x.size)}))
+    assert (np.sign(np.sin(found["w"] * x + found["p"])) == sides).all()
+    assert found["w"] == close(w, 0.02)
+
+
+@pytest.mark.parametrize("wave", ["abs(sin(w*x + p))", "sin(w*x + p)^2", "max(sin(w*x + p), 0)", "exp(cos(w*x + p))"])
+@pytest.mark.parametrize("start", [{}, {"w": 2 * np.pi - 0.7}, {"w": np.pi - 0.7}])
+def test_a_wave_inside_a_function_has_its_lowest_frequency(wave, start):
+    x = np.arange(60.0) + 7.3
+    y = 1 + 2 * eval(wave.replace("^", "**"), FUNCTIONS | {"x": x, "w": 0.7, "p": 1})
+    assert estimates(fit(f"y ~ c + a*{wave}", {"x": x, "y": y}, start=start))["w"] == close(0.7, 1e-7)

@@ -20,14 +20,17 @@ _MOST_FINALISTS = 4
 _INSIGNIFICANT, _REVERSIBLE = 8, 25
 
 
-def best_minimum(problem: Problem, preference: Preference, most_iterations: int | None = None) -> Verdict:
+def best_minimum(
+    problem: Problem, preference: Preference, most_iterations: int | None = None, earlier: Floats | None = None
+) -> Verdict:
+    """`earlier` is a minimum under other weights, to begin at in place of the user's start."""
     most = most_iterations or ITERATIONS
     if (relaxed := problem.with_free_waves()) is not problem:
-        found = best_minimum(relaxed, preference, most_iterations)
+        found = best_minimum(relaxed, preference, most_iterations, earlier)
         point = in_one_turn(problem, found.position.point, preference.start)
         if not found.flaw and problem.admits(point):
             return Verdict(minimise(problem, point, most))
-    local = _from_start(problem, preference.start, most)
+    local = _from_start(problem, preference.start if earlier is None else earlier, most)
     if local and local.flaw and local.position.iterations == most_iterations:
         return local
     if local and _is_convincing(local):
@@ -35,7 +38,7 @@ def best_minimum(problem: Problem, preference: Preference, most_iterations: int 
         if not (problem.equation.waves or preference.departures(problem, local.position.point)):
             return local
     else:
-        best = _chosen(local, _searched(problem, local, preference.start, most))
+        best = _chosen(local, _searched(problem, local, preference.start, most), is_from_start=earlier is None)
     return best if best.flaw else Verdict(natural(best.position, preference))
 
 
@@ -52,14 +55,14 @@ def _searched(problem: Problem, known: Verdict | None, start: Floats, most: int)
     return best
 
 
-def _chosen(local: Verdict | None, found: Verdict) -> Verdict:
+def _chosen(local: Verdict | None, found: Verdict, *, is_from_start: bool) -> Verdict:
     if local is None or local.flaw or found is local:
         return found
     if found.flaw:
-        message = "This is the minimum nearest to `start`. The curve fits better still where its parameters run off"
-        warn("approximate", f"{message} without end, so it may not suit the data.", "#/start")
+        message = "This is a local minimum. The curve fits better still where its parameters run off without end"
+        warn("approximate", f"{message}, so it may not suit the data.", "#/start" if is_from_start else None)
         return local
-    if not _within(local.position.loss, found.position.loss, 1, found.position.problem.n):
+    if is_from_start and not _within(local.position.loss, found.position.loss, 1, found.position.problem.n):
         message = "`start` led to a local minimum, and a search found this better one. Use `bounds` to stay near it."
         warn("method_changed", message, "#/start")
     return found

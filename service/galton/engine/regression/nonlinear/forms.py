@@ -30,19 +30,18 @@ class Preference:
 
     def rank(self, problem: Problem, point: Floats) -> tuple[float, ...]:
         """Less is better: near the start, with positive widths, rates and amplitudes, and with terms in order."""
-        separation = problem.separation
-        signed = np.ones(point.size, bool)
-        signed[[phase.position for phase in separation.phases]] = False
-        distance = np.nansum((np.abs(point - self.start) / (np.abs(point) + np.abs(self.start)))[signed])
+        is_signed = np.ones(point.size, bool)
+        is_signed[[phase.position for phase in problem.separation.phases]] = False
+        distance = np.nansum((np.abs(point - self.start) / (np.abs(point) + np.abs(self.start)))[is_signed])
         is_disordered = bool((np.diff(point[self.ascending]) < 0).any())
-        is_negative, searched = signed & (point < 0), separation.searched
-        negatives = int(is_negative[searched].sum()), int(is_negative.sum())
-        return (self.departures(problem, point), round(distance, 4), is_disordered, *negatives, *point[searched])
+        searched = point[problem.separation.signed]
+        negatives = np.count_nonzero(searched < 0), np.count_nonzero(point[is_signed] < 0)
+        return (self.departures(problem, point), round(distance, 4), is_disordered, *negatives, *searched)
 
     def departures(self, problem: Problem, point: Floats) -> int:
         """How many signs, and orders between like terms, are not the start's. Terms go by their first difference."""
-        start, searched = self.start, problem.separation.searched
-        count = np.count_nonzero(np.sign(point[searched]) * start[searched] < 0)
+        start, signed = self.start, problem.separation.signed
+        count = np.count_nonzero(np.sign(point[signed]) * start[signed] < 0)
         for one, other in _like_terms(problem):
             gaps = ((start[a] - start[b], point[a] - point[b]) for a, b in zip(one, other, strict=True))
             count += next(((started < 0) != (ended < 0) for started, ended in gaps if abs(started) > 0), 0)
@@ -90,6 +89,13 @@ def _variants(problem: Problem, point: Floats) -> Iterator[Floats]:
     for pair in map(list, combinations(searched, 2)):
         yield _with(point, pair, -point[pair])
         yield _with(point, pair, point[pair[::-1]])
+    for phase in problem.separation.phases:
+        if phase.position in searched:  # the others are solved for
+            wave, (angle, _) = phase.wave, _angles(problem, phase.wave, point)[1]
+            yield _turned_to(problem, wave, point, angle + math.pi)
+            for position in sorted(problem.equation.parameters_under[wave] - {phase.position}):
+                backwards = _with(point, [position], -point[position])
+                yield _turned_to(problem, wave, backwards, _mirrored(problem, wave, angle))
 
 
 def _with(point: Floats, positions: list[int], values: Floats | float) -> Floats:
@@ -125,14 +131,32 @@ def _aliases(problem: Problem, wave: int, point: Floats) -> Iterator[Floats]:
     """Points with a lower frequency that agrees with this one on an even grid. The last is the likeliest."""
     ends, angles = _angles(problem, wave, point)
     advance, gap = abs(angles[1] - angles[0]), spacing(problem.column_under(wave))
-    if not (gap and math.pi * (ends[1] - ends[0]) / gap < advance < math.inf):
+    # The advance at which a wave turns once from row to row. A square or an absolute value repeats in half of it.
+    repeat = 2 * math.pi * (ends[1] - ends[0]) / gap if gap else math.inf
+    if not repeat / 4 < advance < math.inf:
         return
     for position in sorted(problem.equation.parameters_under[wave]):
         power = np.log2(np.ptp(_angles(problem, wave, _with(point, [position], 2 * point[position]))[1]) / advance)
-        for divisions in (4, 3, 2, 1):
-            lowest = abs(math.remainder(advance, 2 * math.pi * divisions * (ends[1] - ends[0]) / gap))
-            if abs(abs(power) - 1) < 1e-3 and 0 < lowest < advance:
-                yield _with(point, [position], point[position] * (lowest / advance) ** round(power))
+        for divisions in (4, 3, 2, 1, 0.5) if abs(abs(power) - 1) < 1e-3 else ():
+            lowest = math.remainder(advance, divisions * repeat)
+            if 0 < abs(lowest) < advance:
+                alias = _with(point, [position], point[position] * (abs(lowest) / advance) ** round(power))
+                yield _turned_to(problem, wave, alias, angles[0] if lowest > 0 else _mirrored(problem, wave, angles[0]))
+
+
+def _mirrored(problem: Problem, wave: int, angle: float) -> float:
+    """The angle from which a wave that runs backwards takes the same course."""
+    return math.pi - angle if problem.equation.operation(wave) == "sin" else -angle
+
+
+def _turned_to(problem: Problem, wave: int, point: Floats, angle: float) -> Floats:
+    """The point with the wave at this angle in its first row, if it has a phase."""
+    for phase in problem.separation.phases:
+        if phase.wave == wave:
+            [rate] = phase.rate(problem.named(point[None]))
+            turn = angle - _angles(problem, wave, point)[1][0]
+            return _with(point, [phase.position], point[phase.position] + turn / rate)
+    return point
 
 
 def in_one_turn(problem: Problem, point: Floats, start: Floats) -> Floats:
@@ -155,8 +179,10 @@ def _with_thresholds_centred(here: Position, point: Floats) -> Floats:
             _first_change(here.problem, point, position, bound[position])
             for bound in (here.problem.low, here.problem.high)
         ]
-        if np.isfinite(middle := ends[0] / 2 + ends[1] / 2):
-            point = _with(point, [position], middle)
+        centred = _with(point, [position], ends[0] / 2 + ends[1] / 2)
+        # In a wave the ends that were found may lie whole turns apart.
+        if np.isfinite(centred[position]) and (here.problem.fitted(centred) == here.problem.fitted(point)).all():
+            point = centred
     return point
 
 

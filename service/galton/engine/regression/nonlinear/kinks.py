@@ -1,15 +1,19 @@
 """The local search for curves with kinks or jumps, which have a small minimum between each pair of rows."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from galton.engine.regression.nonlinear.chances import Chances
 from galton.engine.regression.nonlinear.descent import Position, minimise
 from galton.engine.regression.nonlinear.guesses import redrawn
+from galton.engine.regression.nonlinear.search import ranked
 from galton.engine.roots import find_root
 from galton.engine.shapes import Floats, Matrix
 
 _NUDGED_CELLS = 100_000
 _ROWS_SCANNED = 1000
+_BLENDS = 3
 
 
 def nudged(here: Position) -> Position:
@@ -19,39 +23,52 @@ def nudged(here: Position) -> Position:
     count = min(max(_NUDGED_CELLS // problem.n, 24), 400)
     kinks = sorted(problem.equation.kinking & set(problem.separation.searched))
     parts, failures = [[one] for one in kinks] + [kinks] * (2 if len(kinks) > 1 else 0), 0
-    while failures < 3:
-        failures += 1
+    leaders, leading_losses = here.point[None], np.array([here.loss])
+
+    def nudges() -> Iterator[Matrix]:
         for part in parts:
             points = np.tile(here.point, (count, 1))
             towards = redrawn(chances, points, part) - points
             points += towards * (0.3 / problem.n) ** random.random((count, 1))
             if len(part) == 1 and part[0] in here.thresholds:
-                points[0] = _best_cut(here, part[0], towards)
-            points, losses = problem.settled(points)
+                points[0] = _best_cut(here, np.median(np.abs(towards), axis=0) * min(_ROWS_SCANNED / problem.n, 1))
+            yield points
+        # Thresholds that trade against each other, as a square wave's frequency and phase do, must move together
+        # along a narrow valley. The best points so far lie along it.
+        for _ in range(_BLENDS if len(here.thresholds) > 1 else 0):
+            shares = random.standard_normal((count, len(leaders))) * 10 ** random.uniform(-1.5, 0.5, (count, 1))
+            steps = shares @ (leaders - here.point)
+            points = np.clip(here.point + steps, problem.low, problem.high)
+            points[0] = _best_cut(here, steps[np.abs(shares).sum(axis=1).argmax()])
+            yield points
+
+    while failures < 3:
+        failures += 1
+        for points, losses in map(problem.settled, nudges()):
+            leaders, leading_losses = ranked(np.vstack([leaders, points]), np.append(leading_losses, losses))
             if losses.min() < here.loss - here.blur:
                 there = minimise(problem, points[losses.argmin()])
                 here, failures = (there, 0) if there.loss < here.loss - here.blur else (here, failures)
     return here
 
 
-def _best_cut(here: Position, position: int, towards: Matrix) -> Floats:
-    """The point with a threshold in the best of the gaps between nearby rows, which guesses are too few to hit."""
-    problem, point = here.problem, here.point
-    reach = np.median(np.abs(towards[:, position])) * min(_ROWS_SCANNED / problem.n, 1)
-    ends = np.tile(point, (2, 1))
-    ends[:, position] += -reach, reach
-    ends = np.clip(ends, problem.low, problem.high)
-    below, above = map(problem.residuals, ends)
+def _best_cut(here: Position, reach: Floats) -> Floats:
+    """The best of the gaps between rows, with the thresholds moved by up to `reach`. Guesses are too few to hit it."""
+    problem, reach = here.problem, np.where(np.isin(np.arange(reach.size), here.thresholds), reach, 0)
+    first, last = np.clip([here.point - reach, here.point + reach], problem.low, problem.high)
+    below, above = problem.residuals(first), problem.residuals(last)
     if not (rows := np.flatnonzero(below != above)).size:
-        return point
+        return here.point
     nearby = problem.take(rows)
-    inputs, unchanged = nearby.named(point[None]) | dict(nearby.columns), nearby.fitted(ends[0])
+    unchanged = nearby.fitted(first)
 
-    def has_changed(values: Floats) -> Floats:
-        [fitted] = problem.equation.value(inputs | {problem.equation.parameters[position]: values})
+    def has_changed(shares: Floats) -> Floats:
+        values = first[:, None] + (last - first)[:, None] * shares
+        [fitted] = problem.equation.value(dict(zip(problem.equation.parameters, values, strict=True)) | nearby.columns)
         return np.where(fitted == unchanged, -1.0, 1.0)
 
-    cuts, cut_of_row = np.unique(find_root(has_changed, *ends[:, [position] * rows.size]), return_inverse=True)
+    shares = find_root(has_changed, np.zeros(rows.size), np.ones(rows.size), tolerance=1e-12)
+    cuts, cut_of_row = np.unique(shares, return_inverse=True)
     rises = np.bincount(cut_of_row, above[rows] ** 2 - below[rows] ** 2).cumsum()
-    edges, best = np.r_[ends[0, position], cuts, ends[1, position]], np.append(0, rises).argmin()
-    return np.where(np.arange(point.size) == position, edges[best : best + 2].mean(), point)
+    edges, best = np.r_[0, cuts, 1], np.append(0, rises).argmin()
+    return first + (last - first) * edges[best : best + 2].mean()

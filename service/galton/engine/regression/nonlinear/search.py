@@ -29,7 +29,7 @@ def search(problem: Problem, rows: int, start: Floats, known: Floats | None, per
     """
     sample, searched, random = problem.thinned(rows), problem.separation.searched, np.random.default_rng(rows)
     blank = np.nan_to_num(start)[None]
-    points, losses = _ranked(*sample.settled(blank if known is None else known[None]))
+    points, losses = ranked(*sample.settled(blank if known is None else known[None]))
     if not searched:
         return points, losses
     chances = Chances(problem, (problem.y - problem.y.mean()) * problem.multipliers, random)
@@ -57,7 +57,7 @@ def _joined(sample: Problem, points: Matrix, losses: Floats, starts: list[Matrix
     descent = Descent(sample, np.concatenate(starts))
     descent.advance(10, 1e-6)
     descent.advance(25, 1e-7, _LEADERS)
-    return _ranked(np.concatenate([points, descent.points]), np.concatenate([losses, descent.losses]))
+    return ranked(np.concatenate([points, descent.points]), np.concatenate([losses, descent.losses]))
 
 
 def _screened(
@@ -82,7 +82,8 @@ def _parts(problem: Problem, random: np.random.Generator) -> Iterator[list[int]]
     yield from [part for part in parts if len(part) < len(searched)][:_PARTS_IN_A_ROUND]
 
 
-def _ranked(points: Matrix, losses: Floats) -> tuple[Matrix, Floats]:
+def ranked(points: Matrix, losses: Floats) -> tuple[Matrix, Floats]:
+    """The best few whose losses differ, best first."""
     order = np.argsort(losses, kind="stable")[: np.isfinite(losses).sum()]
     is_distinct = np.diff(losses[order], prepend=-1) > _SAME_MINIMUM * losses[order]
     best = order[is_distinct][:_LEADERS]

@@ -38,16 +38,15 @@ class Separation:
         quadratures = []
         for phase in self.phases:
             amplitude = self._amplitude(phase, columns, offset)
-            if (
-                amplitude is not None
-                and amplitude not in dict(self.rotations)
-                and not {amplitude, phase.position} & bounded
-            ):
+            is_taken = amplitude in dict(self.rotations) or {amplitude, phase.position} & bounded
+            if amplitude is not None and not is_taken:
                 self.rotations.append((amplitude, phase))
                 quadratures.append(self._replaced(columns[amplitude], {phase.wave: self._quarter_on(phase.wave)}))
 
         self.solved = self.linear + [phase.position for _, phase in self.rotations]
         self.searched = [position for position in everyone if position not in self.solved]
+        self.signed = [one for one in self.searched if all(one != phase.position for phase in self.phases)]
+        """The searched parameters whose sign means something, which a phase's does not."""
         self.basis = Program(tape, [*columns.values(), *quadratures, offset])
         self.jacobian = equation.slopes_by(self.solved + self.searched)
         terms = (self._used_by(step) & set(self.searched) for step in (*columns.values(), offset))
@@ -84,7 +83,8 @@ class Separation:
         """The linear parameter whose column, and no other, is proportional to the phase's wave."""
         tape = self._tape
         touched = [position for position, column in columns.items() if phase.position in self._used_by(column)]
-        if len(touched) != 1 or phase.position in self._used_by(offset):
+        # A jump has no slope, and so would pass for straight.
+        if len(touched) != 1 or phase.position in self._used_by(offset) | self._equation.jumping:
             return None
         column = self._replaced(columns[touched[0]], {phase.wave: tape.input("")})
         is_straight = "" not in tape.inputs_of(differentiate(tape, column, ""))

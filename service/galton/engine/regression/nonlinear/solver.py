@@ -55,7 +55,7 @@ class Solver:
         """Search under the last weights, which the first search did not have."""
         assert self._last is not None
         last = self._last.verdict.position
-        verdict = best_minimum(last.problem, replace(self._preference, start=last.point), self._most)
+        verdict = best_minimum(last.problem, self._preference, self._most, last.point)
         is_better = verdict.position.loss < last.loss * (1 - 1e-6) - last.blur
         if is_better:
             self._keep(verdict)
