@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from galton.engine.regression.folds import Folds
+from galton.engine.regression.penalized.ridge import ridge_path
 from tests.support import ROOT, by_term, close, pitfall, warned
 
 PENALIZED = "/regression/penalized"
@@ -143,3 +144,12 @@ def test_nothing_to_penalize_or_to_hold_out(api):
     data = {"x": [1, 2], "y": [1, 3]}
     assert "no term" in api.refused(PENALIZED, data=data, formula="y ~ 1", l1_ratio=1, alpha=1)["detail"]
     assert "3 rows" in api.refused(PENALIZED, data=data, formula="y ~ x", l1_ratio=1)["detail"]
+
+
+@pytest.mark.parametrize("shape", [(801, 900), (870, 830)])
+def test_a_ridge_path_of_many_columns_solves_the_normal_equations(shape):
+    generator, alphas = np.random.default_rng(0), np.array([1e3, 1, 0.1])
+    columns, y = generator.normal(size=shape), generator.normal(size=shape[1])
+    for alpha, found in zip(alphas, ridge_path(columns, y, alphas), strict=True):
+        expected = np.linalg.solve(columns @ columns.T + alpha * np.eye(shape[0]), columns @ y)
+        np.testing.assert_allclose(found, expected, atol=1e-9 * abs(expected).max())

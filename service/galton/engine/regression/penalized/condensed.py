@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from galton.engine.errors import Refusal
-from galton.engine.job import reserve
+from galton.engine.job import checkpoint, reserve
 from galton.engine.kernels import In, In2, Out2, kernel
 from galton.engine.regression.design import DesignMatrix
 from galton.engine.regression.design.matrix import block_rows
@@ -25,6 +25,7 @@ _WORTH_CONDENSING = 8  # rows for each variable
 _MOST_CELLS = 2**23
 _LARGEST_UNIT = 2.0**1010
 _LEAST_PIVOT = 1e-3
+_PRODUCTS_PER_STEP = 8e9
 
 
 @dataclass(frozen=True)
@@ -109,11 +110,21 @@ def _joined(parts: Sequence[Matrix]) -> Matrix:
     return condense(np.hstack(parts))
 
 
+def gram_of(block: Matrix) -> Matrix:
+    """`block @ block.T`, in steps short enough to stop between."""
+    step = int(_PRODUCTS_PER_STEP / len(block) ** 2)
+    gram = block[:, :step] @ block[:, :step].T
+    for part in slices(block.shape[1], step)[1:]:
+        checkpoint()
+        gram += block[:, part] @ block[:, part].T
+    return gram
+
+
 def condense(block: Matrix, least_gain: int = 1) -> Matrix:
     """A square matrix with the same `block @ block.T`, if that is so many times narrower. By Cholesky where safe."""
     if block.shape[1] <= least_gain * len(block):
         return block
-    gram = block @ block.T
+    gram = gram_of(block)
     lengths = np.sqrt(gram.diagonal())
     divisors = np.where(lengths > 0, lengths, 1)
     cosines = gram / divisors / divisors[:, None]
