@@ -8,14 +8,15 @@ import numpy as np
 from scipy import special
 from scipy.linalg import lapack
 
-from galton.engine.job import reserve
+from galton.engine.job import on_first_use, reserve
 from galton.engine.regression.design.layout import NUMERIC
 from galton.engine.regression.linear.projection import Projection
 from galton.engine.regression.linear.semidefinite import squared_distance
-from galton.engine.regression.linear.shapiro import shapiro_wilk
 from galton.engine.regression.norms import square, weighted_norm
 from galton.engine.results import Described
 from galton.engine.shapes import Floats, Matrix, Number
+
+TestName = Literal["shapiro_wilk", "jarque_bera", "breusch_pagan", "durbin_watson"]
 
 _MOST_FOR_SHAPIRO = 5000
 
@@ -24,7 +25,7 @@ _MOST_FOR_SHAPIRO = 5000
 class ResidualTest(Described):
     """A test of the residuals. A small p-value speaks against the fit's assumption."""
 
-    test: Literal["shapiro_wilk", "jarque_bera", "breusch_pagan", "durbin_watson"]
+    test: TestName
     """Which test it is."""
     statistic: Number = math.nan
     """Its statistic."""
@@ -103,14 +104,12 @@ def _inflations(projection: Projection, directions: Matrix) -> dict[str, float]:
 
 
 def _normality(residuals: Floats) -> ResidualTest:
-    if residuals.size > _MOST_FOR_SHAPIRO:
-        scores = (residuals - residuals.mean()) / residuals.std()
-        squares = scores * scores
-        statistic = scores.size / 6 * ((squares * scores).mean() ** 2 + ((squares * squares).mean() - 3) ** 2 / 4)
-        return ResidualTest("jarque_bera", float(statistic), float(special.chdtrc(2, statistic)))
+    test: TestName = "shapiro_wilk" if residuals.size <= _MOST_FOR_SHAPIRO else "jarque_bera"
     if not np.ptp(residuals) > 0:
-        return ResidualTest("shapiro_wilk")
-    return ResidualTest("shapiro_wilk", *shapiro_wilk(residuals))
+        return ResidualTest(test)
+    stats = on_first_use("scipy.stats")
+    statistic, p_value = stats.shapiro(residuals) if test == "shapiro_wilk" else stats.jarque_bera(residuals)
+    return ResidualTest(test, float(statistic), float(p_value))
 
 
 def _breusch_pagan(projection: Projection) -> ResidualTest:
