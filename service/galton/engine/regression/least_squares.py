@@ -5,7 +5,7 @@ solution is then refined with residuals in double-double (Björck 1987), so it i
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import reduce
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from galton.engine.errors import Refusal
 from galton.engine.job import checkpoint
 from galton.engine.regression.design import DesignMatrix
 from galton.engine.regression.design.arithmetic import add_to, residual_products
+from galton.engine.regression.norms import power_of_two
 from galton.engine.shapes import Floats, Matrix
 
 _EPSILON = 2.0**-52
@@ -72,8 +73,8 @@ def solve(matrix: DesignMatrix, y: Floats, weights: Floats | None = None, *, ref
     largest = abs(float(y[blas.idamax(y)]))
     if largest > _LARGEST_RESPONSE:
         raise Refusal("The response is too large for its sums to be held. Change its units.", "not_finite", "#/data")
-    unit = _power_of_two(largest)
-    root_unit = 1.0 if weights is None else _power_of_two(math.sqrt(weights[blas.idamax(weights)]))
+    unit = power_of_two(largest)
+    root_unit = 1.0 if weights is None else power_of_two(math.sqrt(weights[blas.idamax(weights)]))
     y, weights = y / unit, None if weights is None else weights / root_unit / root_unit
 
     def weighted_block(rows: slice) -> Matrix:
@@ -108,10 +109,6 @@ def rounding_of(matrix: DesignMatrix, estimates: Floats) -> float:
     return 2 * _EPSILON * float(np.abs(estimates).dot(matrix.magnitudes))
 
 
-def _power_of_two(size: float) -> float:
-    return math.ldexp(0.5, math.frexp(size)[1])
-
-
 def _by_cholesky(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _Factorization | None:
     def gram_of(rows: slice) -> Matrix:
         block = block_of(rows)
@@ -134,8 +131,7 @@ def _by_cholesky(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _
 
 def _by_qr(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _Factorization:
     order = matrix.layout.precedence
-    triangles = matrix.each_block(lambda rows: triangle_of(block_of(rows)[[*order, -1]].T))
-    triangle = reduce(lambda upper, lower: triangle_of(np.vstack([upper, lower])), triangles)
+    triangle = joined(matrix.each_block(lambda rows: triangle_of(block_of(rows)[[*order, -1]].T)))
     norms, back = np.linalg.norm(triangle, axis=0), np.argsort(order)
     noise = norms[:-1] * (_FACTOR_ROUNDING + _DATA_ROUNDING * matrix.magnitudes[order])
     if len(triangle) >= matrix.p:
@@ -165,6 +161,11 @@ def _by_qr(matrix: DesignMatrix, block_of: Callable[[slice], Matrix]) -> _Factor
 
 def triangle_of(rows: Matrix) -> Matrix:
     return np.asarray(np.linalg.qr(rows, mode="r"))
+
+
+def joined(triangles: Iterable[Matrix]) -> Matrix:
+    """The triangle of all rows, from those of their blocks."""
+    return reduce(lambda upper, lower: triangle_of(np.vstack([upper, lower])), triangles)
 
 
 def _reflect(rows: Matrix) -> None:

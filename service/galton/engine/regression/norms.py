@@ -12,6 +12,11 @@ LARGEST_TO_SQUARE = 1e150
 _FEW_CELLS = 200
 
 
+def power_of_two(size: float) -> float:
+    """The one at or just below `size`: a unit that scales without rounding."""
+    return math.ldexp(0.5, math.frexp(size)[1])
+
+
 def square(size: float) -> float:
     """NaN where it would underflow to a false 0."""
     return math.nan if 0 < size < LEAST_TO_SQUARE else float(size * size)

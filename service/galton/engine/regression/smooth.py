@@ -82,6 +82,10 @@ class SmoothModel(PredictiveModel):
     def critical_value(self, confidence: float) -> float:
         return critical_value(confidence, self.df or math.inf)
 
+    def blocks(self, n: int) -> list[slice]:
+        """So many rows, in parts whose gradients fit the cache."""
+        return slices(n, min(block_rows(len(self.terms)), 2**14))
+
     def inputs(self, table: Table) -> Table:
         """The predictors alone, under the names that they had in the fit."""
         return replace(table, columns={one.name: one.column_in(table) for one in self.predictors})
@@ -109,7 +113,7 @@ class SmoothModel(PredictiveModel):
         def fill(rows: slice) -> None:
             bands[:, rows] = self.bands(table.part(rows), confidence)
 
-        list(run(fill, slices(table.n, min(block_rows(len(self.terms)), 2**14))))
+        list(run(fill, self.blocks(table.n)))
         for predictor in self.predictors:
             if (unseen := predictor.warn_of_novelty(table)) is not None:
                 bands[:, unseen] = np.nan

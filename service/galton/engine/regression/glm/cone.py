@@ -1,12 +1,10 @@
 """The search for a direction whose product with each row has a given sign or is 0, and is not 0 for all of them."""
 
-from functools import reduce
-
 import numpy as np
 
 from galton.engine.job import checkpoint, on_first_use
 from galton.engine.regression.design.matrix import block_rows
-from galton.engine.regression.least_squares import triangle_of
+from galton.engine.regression.least_squares import joined, triangle_of
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Mask, Matrix
 
@@ -74,8 +72,7 @@ class Cone:
         margins = self._margins(hint) * np.abs(self._sides)
         if not (still := np.flatnonzero(margins <= _STILL * margins.max())).size:
             return hint
-        triangles = run(of_block, slices(still.size, 2 * block_rows(hint.size)))
-        triangle = reduce(lambda upper, lower: triangle_of(np.vstack([upper, lower])), triangles)
+        triangle = joined(run(of_block, slices(still.size, 2 * block_rows(hint.size))))
         _, sizes, directions = np.linalg.svd(triangle)
         free = directions[np.count_nonzero(sizes > self._tie * sizes[0]) :]
         return free @ hint @ free if len(free) else hint

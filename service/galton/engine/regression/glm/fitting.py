@@ -18,6 +18,7 @@ from galton.engine.regression.glm.profile import profile_reaches
 from galton.engine.regression.glm.rows import GlmSpec, Rows, read_rows
 from galton.engine.regression.glm.size import SizeProfile
 from galton.engine.regression.glm.summary import Summary, null_deviance, summarize
+from galton.engine.regression.norms import power_of_two
 from galton.engine.shapes import Floats, Number
 from galton.engine.table import Table
 
@@ -58,7 +59,7 @@ class _Units(NamedTuple):
     def of(cls, spec: GlmSpec, y: Floats) -> Self:
         if spec.family != "gamma" or spec.link == "log":
             return cls()
-        unit = math.ldexp(0.5, math.frexp(math.sqrt(y.min()) * math.sqrt(y.max()))[1])
+        unit = power_of_two(math.sqrt(y.min()) * math.sqrt(y.max()))
         return cls(unit, unit if spec.link == "identity" else 1 / unit)
 
 

@@ -7,12 +7,11 @@ import numpy as np
 
 from galton.engine.errors import Refusal, listed, quoted, suggestion
 from galton.engine.model import Model
-from galton.engine.regression.design.matrix import block_rows
 from galton.engine.regression.formula import names_only
 from galton.engine.regression.norms import hypot
 from galton.engine.regression.predictors import Predictor
 from galton.engine.regression.smooth import SmoothModel
-from galton.engine.run import run, slices
+from galton.engine.run import run
 from galton.engine.shapes import Floats, Matrix
 from galton.engine.table import Column, Table
 
@@ -34,9 +33,9 @@ class Section:
         """NaN where the curve is not finite."""
 
         def block(rows: slice) -> Floats:
-            return self.model.inverse_link(self.model.linearized(self.model.inputs(self.table(x[rows])))[0])[0]
+            return self.model.inverse_link(self._linearized(x[rows])[0])[0]
 
-        values = np.concatenate([np.empty(0), *run(block, self._blocks(x.size))])
+        values = np.concatenate([np.empty(0), *run(block, self.model.blocks(x.size))])
         return np.where(np.isfinite(values), values, np.nan)
 
     def band(self, x: Floats, confidence: float, replicates: int | None) -> Matrix:
@@ -49,7 +48,7 @@ class Section:
             scatter = self.model.noise_sd(table, bands[0], confidence) / math.sqrt(replicates)
             return np.array([*bands[4:], hypot(bands[1], scatter)])
 
-        return np.hstack([np.empty((3, 0)), *run(block, self._blocks(x.size))])
+        return np.hstack([np.empty((3, 0)), *run(block, self.model.blocks(x.size))])
 
     def overflows(self, x: Floats) -> bool:
         """Whether a step of the curve reaches the end of the range of doubles at any of these points."""
@@ -59,11 +58,11 @@ class Section:
         except FloatingPointError:
             return True
         # Kernels and BLAS raise nothing, so a design's powers are judged by their size.
-        sizes = np.abs(np.vstack(self.model.linearized(self.model.inputs(self.table(x)))))
+        sizes = np.abs(np.vstack(self._linearized(x)))
         return bool(((sizes > _NEARLY_INFINITE) & (sizes < np.inf)).any())
 
-    def _blocks(self, n: int) -> list[slice]:
-        return slices(n, min(block_rows(len(self.model.terms)), 2**14))
+    def _linearized(self, x: Floats) -> tuple[Floats, Matrix]:
+        return self.model.linearized(self.model.inputs(self.table(x)))
 
 
 def section_of(model: Model, variable: str | None, at: Table) -> Section:

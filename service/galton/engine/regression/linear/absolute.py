@@ -20,7 +20,7 @@ def solve_absolute(matrix: DesignMatrix, y: Floats, weights: Floats | None) -> S
     factored = solve(matrix, y, weights, refine=False)
     if is_exact(factored):
         return factored
-    basis = np.hstack(list(matrix.each_block(Projection(matrix, weights, factored, factored).basis)))
+    basis = Projection(matrix, weights, factored, factored).whole_basis()
     roots = 1.0 if weights is None else np.sqrt(weights)
     estimates, residuals = np.zeros(matrix.p), y
     for _ in range(_MOST_PASSES):

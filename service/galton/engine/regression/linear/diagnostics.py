@@ -77,7 +77,7 @@ def diagnose(projection: Projection, directions: Matrix, least_squares: bool, kn
     """`directions` are the coefficients as combinations of the effects, each a row of length 1."""
     matrix, residuals, df = projection.matrix, projection.residuals, projection.df
     reserve(8 * matrix.n * (4 * projection.rank + 10), "the diagnostics")
-    basis = np.hstack(list(matrix.each_block(projection.basis)))
+    basis = projection.whole_basis()
     leverage = np.einsum("ij,ij->j", basis, basis)
     leverage[leverage > 1 - Projection.LEAST_FREEDOM] = 1
     standardized = np.where(leverage < 1, residuals / np.sqrt(1 - leverage), np.nan)

@@ -33,6 +33,9 @@ class Projection:
         basis = self.root.T @ self.matrix.block(rows)
         return basis if self.weights is None else np.multiply(basis, np.sqrt(self.weights[rows]), out=basis)
 
+    def whole_basis(self) -> Matrix:
+        return np.hstack(list(self.matrix.each_block(self.basis)))
+
     @cached_property
     def residual_sd(self) -> float:
         return weighted_norm(self.solution.residuals, self.weights) / math.sqrt(self.df) if self.df else math.nan

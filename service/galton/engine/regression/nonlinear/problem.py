@@ -13,6 +13,7 @@ from galton.engine.expressions.tape import Input
 from galton.engine.regression.nonlinear.equation import Equation
 from galton.engine.regression.nonlinear.separation import Separation, separation_of
 from galton.engine.regression.nonlinear.triangles import solve, triangulate
+from galton.engine.regression.norms import power_of_two
 from galton.engine.run import run, slices
 from galton.engine.shapes import Floats, Ints, Mask, Matrix
 
@@ -189,4 +190,4 @@ def _triangulated(stacks: Matrix, weights: Floats) -> Matrix:
 
 
 def _unit_of(values: Floats) -> float:
-    return math.ldexp(1, max(math.frexp(max(values.max(), -values.min()))[1] - 1, -1000))
+    return max(power_of_two(max(values.max(), -values.min())), 2.0**-1000)
