@@ -8,10 +8,11 @@ from pydantic import model_validator
 from galton.api.regression.requests import Baselines, FitRequest, FormulaText
 from galton.api.route import compute
 from galton.engine.errors import listed
+from galton.engine.regression.fit import Intervals
 from galton.engine.regression.glm.fitting import GlmFit, fit_glm
 from galton.engine.regression.glm.likelihoods import LIKELIHOODS, FamilyName
 from galton.engine.regression.glm.links import LinkName
-from galton.engine.regression.glm.rows import GlmSpec, Intervals
+from galton.engine.regression.glm.rows import GlmSpec
 
 router = APIRouter(prefix="/regression", tags=["regression"])
 

@@ -6,17 +6,17 @@ from fastapi import APIRouter, Response
 from pydantic import Field, model_validator
 
 from galton.api.fields import whole
-from galton.api.regression.requests import WeightedFitRequest
+from galton.api.regression.requests import QUICK_FORMULA, WeightedFitRequest
 from galton.api.replies.encoder import encode
 from galton.api.route import compute
+from galton.engine.regression.fit import Intervals
 from galton.engine.regression.nonlinear.catalogue import CURVES, CurveCatalogue
 from galton.engine.regression.nonlinear.curve import named_curve, read_curve
-from galton.engine.regression.nonlinear.fitting import Intervals, NonlinearFit, Options, SolverName, fit_curve
+from galton.engine.regression.nonlinear.fitting import NonlinearFit, Options, SolverName, fit_curve
 from galton.engine.shapes import Range
 
 router = APIRouter(prefix="/regression", tags=["regression"])
 
-_QUICK_FORMULA = 200
 EXAMPLE = {
     "data": {"conc": [0.5, 1, 2, 4, 8, 16], "rate": [1.9, 3.4, 4.9, 6.8, 7.9, 8.9]},
     "formula": "rate ~ Vmax*conc/(Km + conc)",
@@ -61,7 +61,7 @@ class NonlinearRequest(WeightedFitRequest):
 
     def is_quick(self) -> bool:
         """A good start needs no search."""
-        is_plain = self.solver == "auto" and self.intervals == "wald" and len(self.formula or "") < _QUICK_FORMULA
+        is_plain = self.solver == "auto" and self.intervals == "wald" and len(self.formula or "") < QUICK_FORMULA
         return bool(self.start) and is_plain and self.is_small_and_direct()
 
     @property

@@ -14,7 +14,7 @@ from galton.engine.regression.losses import Loss
 from galton.engine.regression.noise import FITTED, ErrorSpec
 
 QUICK_COLUMNS = 12
-_QUICK_FORMULA = 200
+QUICK_FORMULA = 200
 
 type Level = str | bool | float
 type Sigma = Annotated[float, Field(gt=0)] | str
@@ -50,7 +50,7 @@ class FitRequest(GroupedRequest):
 
     def has_few_columns(self, text: str) -> bool:
         """Whether a formula is short, and its design narrow."""
-        if len(text) > _QUICK_FORMULA:
+        if len(text) > QUICK_FORMULA:
             return False
         try:
             formula = read_formula(text, self.data)

@@ -17,6 +17,11 @@ from galton.engine.results import Columns, Result, columns_of, warn, with_warnin
 from galton.engine.shapes import Floats, Ints, Matrix, Number, Unsent
 from galton.engine.table import Table
 
+Intervals = Literal["wald", "profile"]
+
+# Fields that go missing together, for the warnings that explain them.
+OF_UNCERTAINTY = ("std_error", "conf_low", "conf_high", "statistic", "p_value")
+OF_LIKELIHOOD = ("log_likelihood", "aic", "aicc", "bic")
 _OF_VARIATION = ("r_squared", "adjusted_r_squared")
 
 

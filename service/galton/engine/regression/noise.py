@@ -49,7 +49,7 @@ class Weighting:
         self.table = table.complete(columns)
         self.follows_fit = bool(self._expression and self._expression.extras)
         if self._expression and spec.sigma is None and not self.follows_fit:
-            self._drop_weightless(self._expression(self.table))
+            self.table = without_zeros(self.table, self._expression(self.table), "the weight", "#/weights")
 
     def at(self, fitted: Floats, *, provisional: bool = False) -> Weights:
         """The weights at these fitted values. On the way to a fit, a row that has none takes the least."""
@@ -66,20 +66,22 @@ class Weighting:
         known_sd = math.sqrt(values.min()) * math.sqrt(values.max())
         return Weights((known_sd / values) ** 2, known_sd)
 
-    def _drop_weightless(self, weights: Floats) -> None:
-        kept, n = np.flatnonzero(weights), self.table.n
-        if kept.size == 0:
-            raise Refusal("Every weight is 0, which leaves no rows to fit.", pointer="#/weights")
-        if kept.size < n:
-            warn("rows_dropped", f"{n - kept.size:,} of {n:,} rows were left out: their weight is 0.", "#/weights")
-            self.table = self.table.take(kept)
-
     def _refusal(self, values: Floats, row: int) -> Refusal:
         detail = f"`{self._option}` {quoted(self._text)} is {values[row]:g} in {self.table.row_name(row)}"
         advice = "It must be positive and finite: leave the row out, or change the expression."
         return Refusal(
             f"{detail}. {advice}", "invalid" if np.isfinite(values[row]) else "not_finite", f"#/{self._option}"
         )
+
+
+def without_zeros(table: Table, weights: Floats, what: str, pointer: str) -> Table:
+    """The rows that count for something."""
+    if (kept := np.flatnonzero(weights)).size == table.n:
+        return table
+    if kept.size == 0:
+        raise Refusal(f"In every row {what} is 0, which leaves nothing to fit.", pointer=pointer)
+    warn("rows_dropped", f"{table.n - kept.size:,} of {table.n:,} rows were left out: {what} is 0.", pointer)
+    return table.take(kept)
 
 
 class Noise(Record):

@@ -11,7 +11,7 @@ from scipy.linalg import blas
 from galton.engine.criteria import likelihood_fields
 from galton.engine.errors import Refusal
 from galton.engine.job import checkpoint
-from galton.engine.regression.fit import Fields, squares_fields
+from galton.engine.regression.fit import OF_LIKELIHOOD, OF_UNCERTAINTY, Fields, squares_fields
 from galton.engine.regression.losses import ERRORS, Errors
 from galton.engine.regression.noise import ErrorSpec, Noise, Weighting, Weights
 from galton.engine.regression.norms import weighted_norm
@@ -24,9 +24,9 @@ _BOLD_ROUNDS = range(30, 300)  # long strides end most creeping, but can also ke
 _SHORTEST_STRIDE, _LONGEST_STRIDE = 0.05, 100
 _TOLERANCE = 1e-9
 _TOLERANCE_AT_A_STANDSTILL = 1e-7
-_OF_LIKELIHOOD = ("log_likelihood", "aic", "aicc", "bic", "error_scale", "error_df")
 _OF_TESTS = ("statistic", "p_value", "f_statistic", "f_p_value", "diagnostics")
-_OF_SPREAD = ("std_error", "conf_low", "conf_high", "residual_sd", "adjusted_r_squared")
+_LACKING_IF_EXACT = (*_OF_TESTS, *OF_LIKELIHOOD, "error_scale", "error_df")
+_LACKING_IF_UNMEASURED = (*_LACKING_IF_EXACT, *OF_UNCERTAINTY, "residual_sd", "adjusted_r_squared")
 
 
 class Solved(Protocol):
@@ -171,13 +171,13 @@ def _assess[S: Solved](
             log_likelihood += float(np.log(weights.values).sum()) / 2
     elif n == rank:
         message = "There are as many coefficients as rows, so nothing is left to measure the errors by."
-        warn("undefined", message, None, _OF_SPREAD + _OF_TESTS + _OF_LIKELIHOOD)
+        warn("undefined", message, None, _LACKING_IF_UNMEASURED)
     elif exact:
         spread = scale = 0.0
-        warn("undefined", "The fit is exact, so it has no tests and no likelihood.", None, _OF_TESTS + _OF_LIKELIHOOD)
+        warn("undefined", "The fit is exact, so it has no tests and no likelihood.", None, _LACKING_IF_EXACT)
     else:
         message = "Most rows lie exactly on the fit, so this loss cannot measure the errors."
-        warn("undefined", message, "#/loss", _OF_SPREAD + _OF_TESTS + _OF_LIKELIHOOD)
+        warn("undefined", message, "#/loss", _LACKING_IF_UNMEASURED)
 
     fields |= likelihood_fields(log_likelihood, rank + errors.parameters, n)
     if spec.loss != "squared":

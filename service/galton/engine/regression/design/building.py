@@ -95,18 +95,21 @@ def _exponent_of(size: float) -> int:
 def _observe(factor: Factor, table: Table, baseline: str | None) -> _Observed:
     column, is_column = factor.observe(table), factor.expression is None
     if column.kind == "category":
-        levels = list(column.levels)
-        if baseline is not None:
-            if baseline not in levels:
-                detail = f"{quoted(factor.name)} has no level {quoted(baseline)}. {suggestion(baseline, levels)}"
-                raise Refusal(detail, pointer=pointer_to("reference", factor.name))
-            levels.insert(0, levels.pop(levels.index(baseline)))
+        levels = with_baseline(column.levels, baseline, factor.name)
         predictor = Predictor(name=factor.name, levels=list(column.levels)) if is_column else None
         return _Observed(level_codes(column, levels), predictor, levels)
     values = np.ascontiguousarray(column.values)
     low, high, mean, whole = survey(values)
     predictor = Predictor.spanning(factor.name, column, low, high) if is_column else None
     return _Observed(values, predictor, None, low, high, mean, whole and max(-low, high) < _LARGEST_EXACT_WHOLE)
+
+
+def with_baseline(levels: Sequence[str], baseline: str | None, name: str) -> list[str]:
+    """The levels of a category, with the chosen one first."""
+    if baseline is not None and baseline not in levels:
+        detail = f"{quoted(name)} has no level {quoted(baseline)}. {suggestion(baseline, levels)}"
+        raise Refusal(detail, pointer=pointer_to("reference", name))
+    return sorted(levels, key=lambda level: level != baseline)
 
 
 def _baselines(formula: Formula, table: Table, reference: Reference) -> dict[str, str]:

@@ -1,24 +1,24 @@
 """What a GLM is fitted to: its response, checked against the family, with its trials and its offset."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from galton.engine.distributions.family import COUNT, POSITIVE
-from galton.engine.errors import Refusal, listed, pointer_to, quoted, suggestion, within
+from galton.engine.errors import Refusal, listed, quoted, within
 from galton.engine.expressions import RowExpression, parse, require_levels
-from galton.engine.regression.design.building import Reference, level_name
+from galton.engine.regression.design.building import Reference, level_name, with_baseline
 from galton.engine.regression.factors import Factor
+from galton.engine.regression.fit import Intervals
 from galton.engine.regression.formula import Formula, read_formula
 from galton.engine.regression.glm.likelihoods import FamilyName, Trials
 from galton.engine.regression.glm.links import LinkName
+from galton.engine.regression.noise import without_zeros
 from galton.engine.regression.predictors import Predictor
-from galton.engine.results import warn
 from galton.engine.shapes import Floats, Mask
 from galton.engine.table import Column, Table
 
-Intervals = Literal["wald", "profile"]
+_LEAVE_OUT = "Correct such rows, or leave them out."
 
 
 @dataclass(frozen=True)
@@ -78,18 +78,10 @@ def read_rows(spec: GlmSpec, table: Table) -> Rows:
     return Rows(formula, table, reference, y, classes, trials, offsets, extra)
 
 
-_LEAVE_OUT = "Correct such rows, or leave them out."
-
-
 def _with_trials(table: Table, name: str) -> Table:
     trials = table.numbers(name)
     _require(COUNT.holds(trials), f"The trials {quoted(name)} must be {COUNT.words}", trials, table, _LEAVE_OUT)
-    if (kept := np.flatnonzero(trials)).size == table.n:
-        return table
-    if kept.size == 0:
-        raise Refusal(f"{quoted(name)} is 0 in every row, which leaves nothing to fit.", pointer="#/trials")
-    warn("rows_dropped", f"{table.n - kept.size:,} of {table.n:,} rows were left out: they have no trials.", "#/trials")
-    return table.take(kept)
+    return without_zeros(table, trials, "the number of trials", "#/trials")
 
 
 def _successes(response: Factor, column: Column, failure: str | None) -> tuple[Floats, list[str]]:
@@ -99,10 +91,8 @@ def _successes(response: Factor, column: Column, failure: str | None) -> tuple[F
         raise Refusal(
             f"A binomial response has two levels, but {name} has {listed(levels)}. {advice}", pointer="#/formula"
         )
-    if failure not in (None, *levels):
-        detail = f"{name} has no level {quoted(failure)}. {suggestion(str(failure), levels)}"
-        raise Refusal(detail, pointer=pointer_to("reference", response.name))
-    return (1 - column.values, levels[::-1]) if failure in levels[1:] else (column.values, levels)
+    classes = with_baseline(levels, failure, response.name)
+    return (column.values if classes == levels else 1 - column.values), classes
 
 
 def _check_response(spec: GlmSpec, name: str, y: Floats, trials: Trials, table: Table) -> None:

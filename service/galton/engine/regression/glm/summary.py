@@ -8,6 +8,7 @@ from scipy import special
 
 from galton.engine.errors import Refusal
 from galton.engine.regression.design import design_matrix
+from galton.engine.regression.fit import OF_LIKELIHOOD, OF_UNCERTAINTY
 from galton.engine.regression.formula import Formula
 from galton.engine.regression.glm.likelihoods import Counts, Gamma
 from galton.engine.regression.glm.maximum import Maximum, find_maximum, first_guess
@@ -16,8 +17,6 @@ from galton.engine.regression.glm.problem import Problem
 from galton.engine.results import warn
 from galton.engine.shapes import Floats, Matrix
 
-_UNCERTAINTY = ("std_error", "conf_low", "conf_high", "statistic", "p_value")
-_LIKELIHOOD = ("log_likelihood", "aic", "aicc", "bic")
 _ROUNDING_DISPERSION = 1e-27
 _NOTABLE_DISPERSION = 1.5
 _NOTABLE_P_VALUE = 1e-3
@@ -43,7 +42,7 @@ def summarize(problem: Problem, maximum: Maximum) -> Summary:
     turn = None if maximum.on_edge else inverse_root(final.curvature)
     if maximum.on_edge:
         message = "The best fit holds the mean of some rows at the end of its range, where standard errors do not hold."
-        warn("at_boundary", f"{message} Another link may suit the data better.", "#/link", _UNCERTAINTY)
+        warn("at_boundary", f"{message} Another link may suit the data better.", "#/link", OF_UNCERTAINTY)
 
     pearson, dispersion, likelihood = _pearson(problem, mean), 1.0, problem.likelihood
     if not isinstance(likelihood, Gamma):
@@ -56,7 +55,7 @@ def summarize(problem: Problem, maximum: Maximum) -> Summary:
     else:
         dispersion, log_likelihood, turn = math.nan, math.nan, None
         message = "The fit goes through every point, which leaves nothing to estimate the dispersion from."
-        warn("undefined", message, None, ("dispersion", *_UNCERTAINTY, *_LIKELIHOOD))
+        warn("undefined", message, None, ("dispersion", *OF_UNCERTAINTY, *OF_LIKELIHOOD))
     final_root = None if turn is None else root @ turn
     return Summary(final.predictor, mean, final_root, df, deviance, pearson, dispersion, log_likelihood)
 

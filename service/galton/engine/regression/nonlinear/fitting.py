@@ -10,7 +10,7 @@ import numpy as np
 from galton.engine.errors import Refusal, listed, pointer_to, quoted, suggestion, within
 from galton.engine.expressions import require_levels
 from galton.engine.job import reserve
-from galton.engine.regression.fit import Fields, Fit, Wanted, report_fit
+from galton.engine.regression.fit import OF_UNCERTAINTY, Fields, Fit, Intervals, Wanted, report_fit
 from galton.engine.regression.noise import ErrorSpec, Weighting
 from galton.engine.regression.nonlinear import gradient
 from galton.engine.regression.nonlinear.best import best_minimum
@@ -30,9 +30,8 @@ from galton.engine.results import warn
 from galton.engine.shapes import Floats, Ints, Range, Unsent
 from galton.engine.table import Table
 
-Intervals = Literal["wald", "profile"]
 SolverName = Literal["auto", "gradient_descent"]
-_OF_ERRORS = ("std_error", "conf_low", "conf_high", "statistic", "p_value", "covariance")
+_OF_ERRORS = (*OF_UNCERTAINTY, "covariance")
 
 
 @dataclass(frozen=True)

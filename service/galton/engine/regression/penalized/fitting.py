@@ -10,7 +10,15 @@ import numpy as np
 from galton.engine.errors import Refusal, listed
 from galton.engine.regression.design import DesignMatrix, Reference, design_matrix
 from galton.engine.regression.design_model import DesignModel
-from galton.engine.regression.fit import Fields, Fit, Wanted, linear_equation, report_fit, squares_fields
+from galton.engine.regression.fit import (
+    OF_UNCERTAINTY,
+    Fields,
+    Fit,
+    Wanted,
+    linear_equation,
+    report_fit,
+    squares_fields,
+)
 from galton.engine.regression.folds import Folds
 from galton.engine.regression.formula import Formula
 from galton.engine.regression.least_squares import solve
@@ -101,8 +109,7 @@ def fit_penalized(
             estimates=estimates,
         )
 
-    message = "A penalized fit is biased on purpose, so it has no standard errors."
-    warn("undefined", message, None, ("std_error", "conf_low", "conf_high", "statistic", "p_value"))
+    warn("undefined", "A penalized fit is biased on purpose, so it has no standard errors.", None, OF_UNCERTAINTY)
     squares = squares_fields(y, weighted_norm(residuals), 0, centered=formula.intercept)
     fields |= {name: squares[name] for name in ("rss", "mse", "r_squared", "r_squared_kind")}
     fields["nonzero"] = int(np.count_nonzero(np.abs(estimates[formula.intercept :]) > 0))
