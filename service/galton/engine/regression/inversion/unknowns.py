@@ -11,8 +11,9 @@ from galton.engine.estimate import Estimate
 from galton.engine.job import checkpoint, reserve
 from galton.engine.regression.glm.model import GlmModel
 from galton.engine.regression.inversion.intervals import uncertainty
-from galton.engine.regression.inversion.outline import Outline, outline_of
+from galton.engine.regression.inversion.outline import Outline
 from galton.engine.regression.inversion.section import Section
+from galton.engine.regression.inversion.tracing import outline_of
 from galton.engine.results import Columns, Described, Result, warn
 from galton.engine.run import slices
 from galton.engine.shapes import Floats, Ints, Matrix, Range, Unsent

@@ -5,11 +5,13 @@ import math
 import numpy as np
 
 from galton.engine.regression.nonlinear.descent import ITERATIONS, Descent, Position, minimise
-from galton.engine.regression.nonlinear.forms import Preference, in_one_turn, natural
+from galton.engine.regression.nonlinear.forms import Preference, natural
 from galton.engine.regression.nonlinear.kinks import nudged
+from galton.engine.regression.nonlinear.patterns import leaves_only_noise
 from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.regression.nonlinear.search import search
-from galton.engine.regression.nonlinear.soundness import Verdict, leaves_only_noise, undefined_curve
+from galton.engine.regression.nonlinear.soundness import Verdict, undefined_curve
+from galton.engine.regression.nonlinear.waves import in_one_turn
 from galton.engine.results import warn
 from galton.engine.shapes import Floats, Mask, Matrix
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from galton.engine.regression.nonlinear.patterns import periodogram
 from galton.engine.regression.nonlinear.problem import Problem
-from galton.engine.regression.nonlinear.spectrum import periodogram
 from galton.engine.shapes import Floats, Ints
 
 _MOST_ENDS = 8

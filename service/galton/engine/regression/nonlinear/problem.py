@@ -36,6 +36,12 @@ def steps_from(triangles: Matrix, low: Matrix, high: Matrix, damping: Matrix | N
     return Steps(steps, sums[0], sums[1], sums[2])
 
 
+def with_values(point: Floats, positions: list[int], values: Floats | float) -> Floats:
+    changed = point.copy()
+    changed[positions] = values
+    return changed
+
+
 @dataclass(frozen=True)
 class Problem:
     """A point is a vector of parameters. Its loss is the sum of squares of the residuals times `multipliers`."""
@@ -74,20 +80,13 @@ class Problem:
         return self.take(np.sort(np.append(picked, self.ends)))
 
     def holding(self, position: int, value: float) -> Self:
-        low, high = self.low.copy(), self.high.copy()
-        low[position] = high[position] = value
-        return replace(self, low=low, high=high)
+        return self._with_bounds([position], value, value)
 
     def with_free_waves(self) -> Self:
         """Without bounds on amplitudes and phases, which keep them from being solved for and seldom bind."""
         rotations = separation_of(self.equation, frozenset()).rotations if self.bounded else []
-        if not (
-            freed := list(self.bounded & {one for amplitude, phase in rotations for one in (amplitude, phase.position)})
-        ):
-            return self
-        low, high = self.low.copy(), self.high.copy()
-        low[freed], high[freed] = -np.inf, np.inf
-        return replace(self, low=low, high=high)
+        freed = self.bounded & {one for amplitude, phase in rotations for one in (amplitude, phase.position)}
+        return self._with_bounds(list(freed), -np.inf, np.inf) if freed else self
 
     def admits(self, points: Matrix) -> Mask:
         return np.all((points >= self.low) & (points <= self.high), axis=-1)
@@ -166,6 +165,9 @@ class Problem:
             points[:, phase.position] += np.arctan2(sign * quadrature, sign * in_phase) / np.ravel(rate)
             points[:, amplitude] = sign * np.hypot(in_phase, quadrature)
         return points, np.where(np.isfinite(points).all(axis=1) & (found.after >= 0), found.after, np.inf)
+
+    def _with_bounds(self, positions: list[int], low: float, high: float) -> Self:
+        return replace(self, low=with_values(self.low, positions, low), high=with_values(self.high, positions, high))
 
     def _blocks(self, program: Program, blocks: list[tuple[Matrix, slice]]) -> list[Matrix]:
         return [self._block(program, *block) for block in blocks]

@@ -2,7 +2,6 @@
 
 import math
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 from scipy.linalg import lapack
@@ -10,14 +9,11 @@ from scipy.linalg import lapack
 from galton.engine.errors import Refusal, listed, quoted
 from galton.engine.regression.nonlinear.descent import Position, linearise
 from galton.engine.regression.nonlinear.problem import Problem
-from galton.engine.regression.nonlinear.spectrum import periodogram
-from galton.engine.shapes import Floats, Mask, Matrix
+from galton.engine.shapes import Mask, Matrix
 
 # How much the other parameters may inflate a standard error.
 _INFLATION_BY_ROUNDING, _INFLATION_OF_A_RUNAWAY = 1e12, 1e4
 _HUGE, _BEYOND_DOUBLES = 1e250, 1e302
-_ROWS_INSPECTED = 3000
-_FEW_ROWS = 30
 
 
 class Verdict:
@@ -132,30 +128,3 @@ def _way_into_range(problem: Problem) -> str:
             shifted = f"({name} {'-' if x[0] > 0 else '+'} {abs(x.min()):.12g})"
             return f"Measure from a nearer origin: in a `formula`, write `{shifted}` for {quoted(name)}."
     return "Change the units. If the curve does not suit the data, give `bounds` or use another."
-
-
-def leaves_only_noise(position: Position) -> bool:
-    """Whether the curve explains most of the response and leaves no pattern, so that no other can do much better."""
-    problem = position.problem.thinned(_ROWS_INSPECTED)
-    residuals, spread = (
-        problem.residuals(position.point),
-        (problem.y - problem.y.sum() / problem.n) * problem.multipliers,
-    )
-    loss = float(residuals @ residuals)
-    if loss <= 1e-12 * (spread @ spread):
-        return True
-    if not loss < (0.05 if problem.n < _FEW_ROWS else 0.5) * (spread @ spread):
-        return False
-    if any(_has_trend(residuals[np.argsort(x)], loss) for x in islice(problem.columns.values(), 5)):
-        return False
-    return not any(_has_rhythm(x, residuals) for x in map(problem.column_under, problem.equation.waves))
-
-
-def _has_trend(residuals: Floats, loss: float) -> bool:
-    """By the correlation of neighbours."""
-    return float(residuals[1:] @ residuals[:-1]) > min(2.5 / math.sqrt(residuals.size), 0.35) * loss
-
-
-def _has_rhythm(x: Floats, residuals: Floats) -> bool:
-    _, power = periodogram(x, residuals)
-    return float(power.max()) > min(math.log(power.size) + 4, residuals.size / 4) * float(residuals @ residuals)
