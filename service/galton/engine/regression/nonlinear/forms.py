@@ -33,7 +33,7 @@ class Preference:
         distance = np.nansum((np.abs(point - self.start) / (np.abs(point) + np.abs(self.start)))[is_signed])
         is_disordered = bool((np.diff(point[self.ascending]) < 0).any())
         searched = point[problem.separation.signed]
-        negatives = np.count_nonzero(searched < 0), np.count_nonzero(point[is_signed] < 0)
+        negatives = int((searched < 0).sum()), int((point[is_signed] < 0).sum())
         return (self.departures(problem, point), round(distance, 4), is_disordered, *negatives, *searched)
 
     def departures(self, problem: Problem, point: Floats) -> int:

@@ -64,7 +64,8 @@ def _best_cut(here: Position, reach: Floats) -> Floats:
 
     def has_changed(shares: Floats) -> Floats:
         values = first[:, None] + (last - first)[:, None] * shares
-        [fitted] = problem.equation.value(dict(zip(problem.equation.parameters, values, strict=True)) | nearby.columns)
+        inputs = dict(zip(problem.equation.parameters, values, strict=True))
+        [fitted] = problem.equation.value({**inputs, **nearby.columns})
         return np.where(fitted == unchanged, -1.0, 1.0)
 
     shares = find_root(has_changed, np.zeros(rows.size), np.ones(rows.size), tolerance=1e-12)
