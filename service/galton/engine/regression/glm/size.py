@@ -11,15 +11,15 @@ from galton.engine.regression.glm.likelihoods import Counts
 from galton.engine.regression.glm.maximum import Maximum, find_maximum
 from galton.engine.regression.glm.problem import Problem
 from galton.engine.results import warn
-from galton.engine.roots import find_root
 
-_STRIDE = math.log(4)
+_STRIDE = 4.0
 _LARGEST_SIZE_PER_MEAN = 1e6  # the variance is then Poisson's to six digits
-_NUDGE = 1e-4
+_NUDGE = 1.0001
+_TOLERANCE = 1e-8
 
 
 class SizeProfile:
-    """The likelihood as a function of the log of the size, with the coefficients refitted at each."""
+    """The likelihood as a function of the size, with the coefficients refitted at each."""
 
     def __init__(self, problem: Problem, poisson: Maximum) -> None:
         self.problem, self.maximum = problem, poisson
@@ -32,38 +32,46 @@ class SizeProfile:
         mean = self.problem.link.mean(self._predictor)
         # A first guess from the spread about Poisson's means. It errs low, and so climbs to the nearest maximum.
         spread = np.sum((self.problem.y - mean) ** 2 / (mean + 1) ** 2) / np.sum(mean**2 / (mean + 1) ** 2)
-        largest = math.log(_LARGEST_SIZE_PER_MEAN * max(mean.max(), 1))
-        log_size = self._climb(min(-np.log(spread), largest), largest)
-        if math.isinf(log_size) or self._height() <= poisson_height:
+        largest = _LARGEST_SIZE_PER_MEAN * max(mean.max(), 1)
+        size = float(self._climb(min(1 / spread, largest), largest))
+        if math.isinf(size) or self._height() <= poisson_height:
             message = "The counts vary no more than Poisson's, so the size is infinite and the fit is Poisson's."
             warn("at_boundary", message, "#/family", ("size",))
             return *poisson, Estimate(math.inf)
-        error = np.sqrt(2 * _NUDGE / (self._score(log_size - _NUDGE) - self._score(log_size + _NUDGE)))
-        size, factor = math.exp(log_size), np.exp(critical_value(confidence) * error)
+        error = np.sqrt(2 * math.log(_NUDGE) / (self._score(size / _NUDGE) - self._score(size * _NUDGE)))
+        factor = np.exp(critical_value(confidence) * error)
         return self.problem, self.maximum, Estimate(size, size * error, size / factor, size * factor)
 
-    def _climb(self, here: float, largest: float) -> float:
-        slope = self._refit(here)
-        while here < largest or slope < 0:
-            there = here + math.copysign(_STRIDE, slope)
-            if (slope_there := self._refit(there)) * slope <= 0:
-                (low, at_low), (high, at_high) = sorted([(here, slope), (there, slope_there)])
-                # The point tried last, at which the coefficients now stand, is an end of the final bracket.
-                find_root(self._refit, low, high, at_low=at_low, at_high=at_high, tolerance=1e-8)
-                return self._log_size
-            here, slope = there, slope_there
+    def _climb(self, size: float, largest: float) -> float:
+        """To the nearest maximum, by secants that are kept inside a bracket. The coefficients are left fitted there."""
+
+        def pull_at(size: float) -> float:
+            """The score, scaled so that it is nearly straight in 1/size."""
+            return self._score(size) * size * (1 + typical / size) ** 2
+
+        typical, low, high = self.problem.y.mean(), 0.0, math.inf
+        self._refit(size)
+        last_size, last_pull = size * _NUDGE, pull_at(size * _NUDGE)
+        while (pull := pull_at(size)) < 0 or size < largest:
+            low, high = (size, high) if pull >= 0 else (low, size)
+            slope = (pull - last_pull) / (1 / size - 1 / last_size)
+            uphill = _STRIDE if pull < 0 else 1 / _STRIDE
+            divisor = min(max(1 - size * pull / slope, 1 / _STRIDE), _STRIDE) if slope > 0 else uphill
+            if min(abs(divisor - 1), (high - low) / size) < _TOLERANCE:
+                return size
+            last_size, last_pull = size, pull
+            size = size / divisor if low < size / divisor < high else math.sqrt(low * high)
+            self._refit(size)
         return math.inf
 
-    def _refit(self, log_size: float) -> float:
-        self._log_size = log_size
-        self.problem = problem = replace(self.problem, likelihood=Counts(math.exp(log_size)))
+    def _refit(self, size: float) -> None:
+        self.problem = problem = replace(self.problem, likelihood=Counts(size))
         self.maximum = find_maximum(problem, self.maximum.iterate, overlap_known=True)
         self._predictor = problem.predictor(self.maximum.iterate.estimates)
-        return self._score(log_size)
 
-    def _score(self, log_size: float) -> float:
-        """At the present means. Every part is of the order of the sum, so a large size cancels nothing."""
-        size, problem = math.exp(log_size), self.problem
+    def _score(self, size: float) -> float:
+        """By log(size), at the present means. Each part is of the order of the sum, so a large size cancels nothing."""
+        problem = self.problem
 
         def of_means(rows: slice) -> float:
             mean = problem.link.mean(self._predictor[rows])
