@@ -144,3 +144,11 @@ def test_a_level_of_one_row_is_predicted_without_its_term(api):
 def test_refusals_point_at_their_cause(api, options, pointer):
     x, y = sine(200)
     assert api.refused(COMPARE, data={"x": x.tolist(), "y": y.tolist()}, **options)["errors"][0]["pointer"] == pointer
+
+
+def test_a_held_out_row_does_not_help_to_place_a_threshold(api):
+    """Without its row, 4 or 4.5 falls on the wrong side of the gap's middle. Those two are missed by the whole step."""
+    x = [1, 2, 3, 4, 4.5, 9, 10, 11]
+    data = {"x": x, "y": [0, 0, 0, 0, 8, 8, 8, 8]}
+    result = api.post("/regression/compare", data=data, curves=["y ~ if(x < m, a, b)"], folds=8)
+    assert result["candidates"][0]["cv_rmse"] == close(4)

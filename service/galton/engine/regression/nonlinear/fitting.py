@@ -17,7 +17,8 @@ from galton.engine.regression.nonlinear.best import best_minimum
 from galton.engine.regression.nonlinear.curve import Curve
 from galton.engine.regression.nonlinear.descent import linearise, minimise
 from galton.engine.regression.nonlinear.equation import equation_of
-from galton.engine.regression.nonlinear.forms import Preference
+from galton.engine.regression.nonlinear.forms import Preference, natural
+from galton.engine.regression.nonlinear.kinks import nudged
 from galton.engine.regression.nonlinear.model import NonlinearModel, as_variables, columns_for
 from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.regression.nonlinear.profile import profile_intervals
@@ -58,7 +59,10 @@ class NonlinearFit(Fit):
     def held_out(self, training: Ints, rows: Ints) -> Floats:
         """Predictions for `rows` from a refit to the `training` rows alone, started at this fit."""
         estimates = np.array([coefficient.estimate for coefficient in self.coefficients])
-        return self.problem.take(rows).fitted(minimise(self.problem.take(training), estimates, 100).point)
+        position = minimise(self.problem.take(training), estimates, 100)
+        if self.problem.equation.kinking:  # a kink left where it was would still be placed by the held-out rows
+            position = natural(nudged(position), Preference(estimates, []))
+        return self.problem.take(rows).fitted(position.point)
 
 
 def fit_curve(
