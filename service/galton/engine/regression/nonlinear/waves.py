@@ -41,7 +41,8 @@ def _aliases(problem: Problem, wave: int, point: Floats) -> Iterator[Floats]:
     advance, gap = abs(angles[1] - angles[0]), spacing(problem.column_under(wave))
     # The advance at which a wave turns once from row to row. A square or an absolute value repeats in half of it.
     repeat = 2 * math.pi * (ends[1] - ends[0]) / gap if gap else math.inf
-    if not repeat / 4 < advance < math.inf:
+    is_plain = any(phase.wave == wave for _, phase in problem.separation.rotations)
+    if not repeat / (2 if is_plain else 4) < advance < math.inf:
         return
     for position in sorted(problem.equation.parameters_under[wave]):
         power = np.log2(
