@@ -184,7 +184,7 @@ def test_the_equation_has_the_digits_that_years_need(api):
     [
         ({"weights": "1/(x - 3)^2"}, "row 3"),
         ({"weights": "x - 2"}, "row 1"),
-        ({"weights": "0*x"}, "Every weight is 0"),
+        ({"weights": "0*x"}, "every row the weight is 0"),
         ({"weights": "1/fited"}, "'fitted'"),
         ({"weights": "fitted - 5"}, "row 1"),
         ({"sigma": "x - 1"}, "row 1"),

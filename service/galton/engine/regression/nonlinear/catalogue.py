@@ -21,7 +21,7 @@ _CURVES = {
     "linear_plateau": ("plateau + slope*min(x - breakpoint, 0)", "A line that levels off."),
     "logarithmic": ("intercept + slope*log(x)", "Equal steps for equal ratios of x."),
     "logistic": ("top/(1 + exp(-rate*(x - midpoint)))", "Growth that is fastest at half of its top."),
-    "logistic_3": ("bottom + (top - bottom)*x/(ec50 + x)", "A dose response with a Hill slope of 1."),
+    "logistic_3": ("bottom + (top - bottom)*x/(ec50 + x)", "A Hill slope of 1; bottom is the value at dose 0."),
     "logistic_4": ("bottom + (top - bottom)/(1 + (ec50/x)^hill)", "The usual dose response and standard curve."),
     "logistic_5": ("bottom + (top - bottom)/(1 + (scale/x)^hill)^asymmetry", "An asymmetric dose response."),
     "lorentzian_peak": ("height/(1 + ((x - center)/half_width)^2)", "A resonance line."),
