@@ -60,15 +60,15 @@ def _best_cut(here: Position, reach: Floats) -> Floats:
     if not (rows := np.flatnonzero(below != above)).size:
         return here.point
     nearby = problem.take(rows)
-    unchanged = nearby.fitted(first)
 
-    def has_changed(shares: Floats) -> Floats:
+    def fitted_at(shares: Floats) -> Floats:
+        """With each row at its own share of the way."""
         values = first[:, None] + (last - first)[:, None] * shares
         inputs = dict(zip(problem.equation.parameters, values, strict=True))
-        [fitted] = problem.equation.value({**inputs, **nearby.columns})
-        return np.where(fitted == unchanged, -1.0, 1.0)
+        return np.asarray(problem.equation.value({**inputs, **nearby.columns})[0])
 
-    shares = find_root(has_changed, np.zeros(rows.size), np.ones(rows.size), tolerance=1e-12)
+    unchanged = fitted_at(zeros := np.zeros(rows.size))
+    shares = find_root(lambda at: np.where(fitted_at(at) == unchanged, -1.0, 1.0), zeros, zeros + 1, tolerance=1e-12)
     cuts, cut_of_row = np.unique(shares, return_inverse=True)
     rises = np.bincount(cut_of_row, above[rows] ** 2 - below[rows] ** 2).cumsum()
     edges, best = np.r_[0, cuts, 1], np.append(0, rises).argmin()

@@ -45,9 +45,8 @@ def _aliases(problem: Problem, wave: int, point: Floats) -> Iterator[Floats]:
     if not repeat / (2 if is_plain else 4) < advance < math.inf:
         return
     for position in sorted(problem.equation.parameters_under[wave]):
-        power = np.log2(
-            np.ptp(_angles(problem, wave, with_values(point, [position], 2 * point[position]))[1]) / advance
-        )
+        _, doubled = _angles(problem, wave, with_values(point, [position], 2 * point[position]))
+        power = np.log2(np.ptp(doubled) / advance)  # 1 for a frequency, and -1 for a period
         for divisions in (4, 3, 2, 1, 0.5) if abs(abs(power) - 1) < 1e-3 else ():
             lowest = math.remainder(advance, divisions * repeat)
             if 0 < abs(lowest) < advance:
