@@ -131,3 +131,8 @@ def test_a_wave_inside_a_function_has_its_lowest_frequency(wave, start):
     x = np.arange(60.0) + 7.3
     y = 1 + 2 * eval(wave.replace("^", "**"), FUNCTIONS | {"x": x, "w": 0.7, "p": 1})
     assert estimates(fit(f"y ~ c + a*{wave}", {"x": x, "y": y}, start=start))["w"] == close(0.7, 1e-7)
+
+
+def test_a_phase_keeps_its_digits_on_the_way_down_from_a_far_alias():
+    trial = draw_trial("harmonics", 100)
+    assert fit(trial.formula, trial.data).rss <= trial.rss * (1 + 1e-6)

@@ -64,7 +64,8 @@ def _turned_to(problem: Problem, wave: int, point: Floats, angle: float) -> Floa
     for phase in problem.separation.phases:
         if phase.wave == wave:
             [rate] = phase.rate(problem.named(point[None]))
-            turn = angle - _angles(problem, wave, point)[1][0]
+            # Whole turns would cost the phase its digits.
+            turn = (angle - _angles(problem, wave, point)[1][0] + math.pi) % (2 * math.pi) - math.pi
             return with_values(point, [phase.position], point[phase.position] + turn / rate)
     return point
 
