@@ -101,10 +101,3 @@ def test_huber_settles_on_five_rows(api):
     fit = api.post("/regression/linear", data=data, formula="y ~ x", loss="huber", return_residuals=True)
     pulls = np.clip(fit["residuals"] / np.median(np.abs(fit["residuals"])) * 0.6745, -1.345, 1.345)
     assert [pulls.sum(), pulls @ x] == pytest.approx([0, 0], abs=1e-5)
-
-
-def test_laplace_errors_are_right_when_a_known_sd_is_that_of_normal_errors(api):
-    """The median of n normal values has a variance of pi/2 times that of their mean."""
-    y = 3 * stats.norm.ppf(np.arange(0.5, 2001) / 2001)
-    fit = api.post("/regression/linear", data={"y": y.tolist()}, formula="y ~ 1", loss="laplace", sigma=3)
-    assert by_term(fit, "std_error")["intercept"] == close(3 * np.sqrt(np.pi / 2 / y.size), 0.02)

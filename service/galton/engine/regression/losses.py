@@ -125,17 +125,16 @@ class Laplace(Errors):
         return -residuals.size * math.log(2 * self.scale) - float(np.abs(residuals).sum()) / self.scale
 
     def spread(self, residuals: Floats, floor: float) -> float:
-        """From the density of the residuals at their median (McKean and Schrader 1984), whatever their family.
-
-        A known sd does not fix that density, so it only sets the least spread: that of Laplace's own errors.
-        """
+        """From the density of the residuals at their median (McKean and Schrader 1984), whatever their family."""
+        if self.known:
+            return self.scale
         free = np.sort(residuals[np.argpartition(np.abs(residuals), self.rank - 1)[self.rank :]])
         n = free.size
         place = max(round((n + 1) / 2 - critical_value(0.95) * math.sqrt(n) / 2), 1)
-        if n == 0 or (width := float(free[-place] - free[place - 1])) <= floor:
-            # Ties or too few rows leave nothing to measure. A known sd is then taken as that of normal errors.
-            return self.scale * math.sqrt(math.pi) if self.known else super().spread(residuals, floor)
-        return max(width / 2 * n / (n + 1 - 2 * place), self.scale if self.known else 0)
+        width = float(free[-place] - free[place - 1])
+        if width <= floor:  # ties leave nothing to measure
+            return super().spread(residuals, floor)
+        return width / 2 * n / (n + 1 - 2 * place)
 
     def _estimate_scale(self, residuals: Floats) -> float:
         return float(np.abs(residuals).mean())
