@@ -91,7 +91,9 @@ def for_each_group[R: Result](table: Table, by: str, compute: Callable[[Table], 
     # The same refusal from every group is a fault of the request, such as a misspelt column.
     refusals = [outcome for outcome in outcomes if isinstance(outcome, Refusal)]
     if len(refusals) == len(outcomes) and len({refusal.detail for refusal in refusals}) == 1:
-        raise refusals[0]
+        detail, code, pointer = refusals[0].detail, refusals[0].code, refusals[0].pointer
+        advice = f" As the `by` column, {quoted(name)} is left out of each group." * (quoted(name) in detail)
+        raise Refusal(detail + advice, code, pointer)
     groups = [
         Group[R](level, None, Failure(outcome.code, outcome.detail))
         if isinstance(outcome, Refusal)

@@ -208,3 +208,12 @@ def test_clusters_that_show_no_error_at_all(api):
     fit = api.post(ROUTE, data={"g": [*"aabb"], "y": [1, 3, 5, 7]}, formula="y ~ g", cluster="g", predict={"g": ["a"]})
     assert (values(fit), values(fit, "std_error"), fit["clusters"]) == ([2, 4], [None, None], 2)
     assert (fit["predictions"]["estimate"], fit["predictions"]["conf_low"]) == ([2], [None])
+
+
+@pytest.mark.parametrize(
+    ("formula", "by", "words"),
+    [("y ~ x + g", "g", "`by` column"), ("y ~ factor(x)", None, "`C(x)`"), ("cbind(y, x) ~ g", None, "`trials`")],
+)
+def test_habits_from_elsewhere_are_shown_the_way(api, formula, by, words):
+    data = {"x": [1, 2, 3, 4], "y": [2, 1, 4, 3], "g": ["a", "a", "b", "b"]}
+    assert words in api.refused("/regression/linear", data=data, formula=formula, by=by)["detail"]

@@ -15,6 +15,9 @@ _INSTEAD_OF = {
     "pow": "Write a power as `a^b`.",
     "power": "Write a power as `a^b`.",
     "mod": "Write a remainder as `a % b`.",
+    "ifelse": "Write `if(condition, a, b)`.",
+    "cbind": "Make the successes the response, and name the column of totals in `trials`.",
+    **dict.fromkeys(["factor", "as.factor"], "In a formula, `C(x)` makes a category."),
 }
 _ARGUMENT_COUNTS: dict[str, tuple[int, float]] = {
     **dict.fromkeys([*FUNCTIONS_OF_ONE, "ln"], (1, 1)),
