@@ -149,3 +149,15 @@ def test_probability_of_a_range(name, parameters, low, high):
     else:
         right = exact(name, low, parameters)["sf"] - exact(name, high, parameters)["sf"]
     assert np.exp(whole.log_probability(np.array(low), np.array(high))) == close(float(right), 1e-9)
+
+
+@pytest.mark.parametrize("index", [1.01, 1.5, 2])
+def test_a_tail_without_a_variance_still_has_its_mean(index):
+    assert law(stated("pareto", index, 1e5, low=1e6)).mean == close(1e6 * index / (index - 1), 1e-9)
+    half_t = 2 * mp.sqrt(index / mp.pi) * mp.gamma((index + 1) / 2) / mp.gamma(index / 2) / (index - 1)
+    assert law(stated("student_t", index, 0, 1, high=0)).mean == close(-float(half_t), 1e-9)
+
+
+def test_an_end_too_far_to_matter_changes_no_moment():
+    kept = law(stated("pareto", 6, 1, high=1e200))
+    assert (kept.mean, kept.sd) == close((6 / 5, (6 / 4) ** 0.5 / 5), 1e-9)

@@ -118,20 +118,22 @@ class Truncated(Distribution):
     def _panel_edges(self, median: float, spread: float) -> Floats:
         """Panels that double in width away from each point near which the density may change quickly."""
         family, parameters = self.member.family, self.member.parameters
-        steps = np.ldexp(max(spread, abs(median) * 1e-15, 1e-300), _DOUBLINGS)
+        unit = max(spread, abs(median) * 1e-15, 1e-300)
+        steps = np.ldexp(unit, _DOUBLINGS)
         steps = steps[steps < min(1e307, 1e270 * float(steps[0]) + 1e200)]
         outward = np.concatenate([median - steps[::-1], median + steps])
-        weight = self.logpdf(self._held(outward)) + 3 * np.log(np.abs(self._held(outward) - median))
-        matters = np.flatnonzero(weight >= np.max(weight, where=weight < np.inf, initial=-np.inf) + _LOG_NEGLIGIBLE)
-        edges = [
-            outward[max(min(matters, default=0) - 1, 0) : max(matters, default=0) + 2],
-            outward[steps.size - 50 : steps.size + 50],
-        ]
-        edges += [np.array([median, family.corner(*parameters) if family.corner else median])]
+        edges = [outward, [median, family.corner(*parameters) if family.corner else median]]
         for end in filter(math.isfinite, self._window):
             near = np.append(0, steps[steps < abs(median - end)])
             edges.append(end + np.copysign(near, median - end))
-        return np.unique(self._held(np.concatenate(edges)))
+        # They stop just beyond the last points that add to the variance, but always reach 16 spreads from the median.
+        held = self._held(outward)
+        weight = self.logpdf(held) + 3 * np.log(np.abs(held - median))
+        matters = weight >= np.max(weight, where=weight < np.inf, initial=-np.inf) + _LOG_NEGLIGIBLE
+        matters[np.abs(outward - median) < 16 * unit] = True
+        first, last = np.flatnonzero(matters)[[0, -1]]
+        stops = np.concatenate([[-np.inf], outward, [np.inf]])[[first, last + 2]]
+        return np.unique(self._held(np.concatenate(edges).clip(*stops)))
 
     def _total(self, terms: Matrix) -> float:
         """Beyond the last panel of an endless tail, the panels shrink by a constant ratio."""
