@@ -16,13 +16,15 @@ def draws(name, n, seed=1, parameters=None):
     return FAMILIES[name].quantile(np.random.default_rng(seed).random(n), *np.array(parameters or truth(name), float))
 
 
-def fitted(name, exact, above=(), counts=None, fixed=(), **options):
+def fitted(name, exact, above=(), counts=None, fixed=(), below=(), **options):
     """A fit, with the parameters that cannot be estimated fixed at those of the family's example."""
     family = FAMILIES[name]
     given = {
         one: value for one, value in zip(family.parameters, family.example, strict=True) if one in family.fitting.given
     }
-    sample = Sample(Observed.of(np.array(exact, float), counts), Observed.of(np.array(above, float)))
+    sample = Sample(
+        Observed.of(np.array(exact, float), counts), *(Observed.of(np.array(one, float)) for one in (above, below))
+    )
     return with_warnings(lambda: fit(family, sample, FitOptions(fixed=given | dict(fixed), **options)))
 
 

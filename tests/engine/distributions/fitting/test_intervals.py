@@ -142,3 +142,12 @@ def test_rounded_data_still_have_intervals(name, n):
     for seed in range(10):
         high = fitted(name, np.ceil(draws(name, n, seed)), probabilities=[]).coefficients[2]
         assert high.conf_low < high.estimate < high.conf_high
+
+
+def test_a_likelihood_that_levels_off_gives_no_intervals():
+    """Units inspected once each, of which the older were hardly more often dead: a shape near 0 fits as well."""
+    sound, dead = np.array([200.0, 350, 500, 700, 900, 1100, 1500]), np.array([300.0, 600, 800, 1000, 1300, 1700])
+    result = fitted("weibull", [], sound, below=dead)
+    at_shape_zero = stats.bernoulli.logpmf([0] * 7 + [1] * 6, 6 / 13).sum()
+    assert 0 < result.log_likelihood - at_shape_zero < 1
+    assert np.isnan([ends(row) for row in result.coefficients]).all()

@@ -35,6 +35,7 @@ _FEWEST_FOR_USUAL = 7  # with fewer observations the likelihood is a funnel with
 _HIGHEST_FOR_USUAL, HIGHEST_CONFIDENCE = 0.98, 0.9999
 _MOST_PILOTS = 24
 _FAIR_SHARE, _GOOD_SHARE = 0.05, 0.4  # of a lattice's points, that its weights are worth
+_FARTHEST_DRIFT = 30  # in the log of a parameter
 _NEGLIGIBLE = 0.2  # of the mean weight, times the share that an interval leaves out
 
 
@@ -76,9 +77,11 @@ def settle_cloud(likelihood: Likelihood, chart: Chart, axes: Matrix, confidence:
     """None if the likelihood stretches out too far to be integrated, or the tails asked for are too thin."""
     if confidence > HIGHEST_CONFIDENCE or not (placed := _place(likelihood, chart, axes)):
         return None
-    (chart, axes), recipe = placed, likelihood.family.fitting
+    peak, (chart, axes), recipe = chart, placed, likelihood.family.fitting
     usual_will_do = n >= _FEWEST_FOR_USUAL and confidence <= _HIGHEST_FOR_USUAL
     for lattice in (_USUAL, _USUAL, _LARGE, _LARGE) if usual_will_do else (_LARGE, _LARGE):
+        if _has_drifted(peak, chart):
+            return None
         distances, log_weights = _weigh(likelihood, chart, axes, lattice)
         if _effective(weights := _normalized(log_weights)) > lattice.fewest_effective:
             kept = weights > _NEGLIGIBLE * (1 - confidence) / weights.size
@@ -88,6 +91,12 @@ def settle_cloud(likelihood: Likelihood, chart: Chart, axes: Matrix, confidence:
         centre, reshaping = _moments(distances, log_weights)
         chart, axes = chart.moved(axes @ centre), axes @ reshaping
     return None
+
+
+def _has_drifted(peak: Chart, chart: Chart) -> bool:
+    """A likelihood that levels off has no integral. The lattice slides along it, and stops only where doubles end."""
+    pairs = zip(peak.coordinates, chart.coordinates, strict=True)
+    return any(one.low is not None and abs(one.position(moved.origin)) > _FARTHEST_DRIFT for one, moved in pairs)
 
 
 def _place(likelihood: Likelihood, chart: Chart, axes: Matrix) -> tuple[Chart, Matrix] | None:
