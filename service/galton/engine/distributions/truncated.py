@@ -122,7 +122,7 @@ class Truncated(Distribution):
         steps = np.ldexp(unit, _DOUBLINGS)
         steps = steps[steps < min(1e307, 1e270 * float(steps[0]) + 1e200)]
         outward = np.concatenate([median - steps[::-1], median + steps])
-        edges = [outward, [median, family.corner(*parameters) if family.corner else median]]
+        edges = [outward, np.array([median, family.corner(*parameters) if family.corner else median])]
         for end in filter(math.isfinite, self._window):
             near = np.append(0, steps[steps < abs(median - end)])
             edges.append(end + np.copysign(near, median - end))

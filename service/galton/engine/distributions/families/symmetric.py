@@ -102,7 +102,7 @@ def _laplace_estimates(x: Observed) -> tuple[Any, Any]:
 
 def _laplace_sufficient(x: Observed) -> Formula:
     """The mean distance from any location, by running sums."""
-    shares = (x.values - x.median) * (np.diff(x.cumulative) / x.n)
+    shares = (x.values - x.median) * (x.counts / x.n)
     running = np.append(0, np.cumsum(shares))
 
     def mean_log_density(location: Any, scale: Any) -> Any:

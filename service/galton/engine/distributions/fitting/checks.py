@@ -26,6 +26,14 @@ def _check_fixed(family: Family, fixed: Mapping[str, float]) -> None:
             raise Refusal(detail, pointer=pointer_to("fixed", name))
         if not family.parameters[name].holds(value):
             raise Refusal(f"`{name}` must be {family.parameters[name].words}.", pointer=pointer_to("fixed", name))
+    if family.constraints and fixed:
+        # A rule that fails wherever the free parameters lie is broken by the fixed ones.
+        far = 2 * max(map(abs, fixed.values())) + 1
+        anywhere = [-far, 0, far, *fixed.values()]
+        grid = np.meshgrid(*(fixed.get(name, anywhere) for name in family.parameters))
+        for rule in family.constraints:
+            if not rule.holds(*grid).any():
+                raise Refusal(f"`{rule.parameter}` must be {rule.words}. Change `fixed`.", pointer="#/fixed")
     if unknown := [name for name in family.fitting.given if name not in fixed]:
         detail = f"A {family.name} fit needs {listed(unknown)} in `fixed`, which data cannot estimate well."
         raise Refusal(detail, "cannot_fit", "#/fixed")
@@ -36,10 +44,7 @@ def _check_support(problem: Problem) -> None:
     discrete = problem.family.kind == "discrete"
     if discrete and (broken := exact.total(exact.values != np.floor(exact.values))):
         raise problem.refusal(f"it takes whole numbers only, and {_some(broken)} not")
-    takes_low, takes_high = (
-        discrete or (end in problem.fixed if end else recipe.takes_its_ends)
-        for end in (recipe.lower_end, recipe.upper_end)
-    )
+    takes_low, takes_high = (discrete or _takes_end(problem, end) for end in (recipe.lower_end, recipe.upper_end))
     first = exact.values.searchsorted(low, "left" if takes_low else "right")
     last = exact.values.searchsorted(high, "right" if takes_high else "left")
     outside = _censored_outside(problem.sample, low - discrete, high) if problem.sample.n_censored else 0
@@ -50,6 +55,14 @@ def _check_support(problem: Problem) -> None:
         sides += [f"{'at most' if takes_high else 'below'} {high:.15g}"] if high < LARGEST_COUNT else []
         rule = " and ".join(sides) or "within 2^53 of 0"
         raise problem.refusal(f"its values must be {rule}, and {_some(outside)} not")
+
+
+def _takes_end(problem: Problem, end: str | None) -> bool:
+    """Whether a value may lie at this end of the widest support. A triangle's density is 0 there, unless it peaks."""
+    fixed, recipe = problem.fixed, problem.recipe
+    if end is None:
+        return recipe.takes_its_ends
+    return end in fixed and (recipe.takes_its_ends or fixed[end] == fixed.get(str(recipe.between)))
 
 
 def _censored_outside(sample: Sample, low: float, high: float) -> float:

@@ -11,16 +11,14 @@ from galton.engine.criteria import likelihood_fields
 from galton.engine.distributions.distribution import Member
 from galton.engine.distributions.family import Family
 from galton.engine.distributions.fitting.checks import checked_problem
-from galton.engine.distributions.fitting.goodness import FitTest, GoodnessOfFit, cell_limits, chi_squared, distances
+from galton.engine.distributions.fitting.goodness import GoodnessOfFit, goodness_of_fit
 from galton.engine.distributions.fitting.intervals.uncertainty import Uncertainty, uncertainty
 from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.maximum import maximum
 from galton.engine.distributions.fitting.model import DistributionModel, Spread
 from galton.engine.distributions.fitting.moments import Matching, match_moments, matching
 from galton.engine.distributions.fitting.problem import Problem
-from galton.engine.distributions.fitting.resampling import Refits
 from galton.engine.distributions.fitting.sample import Sample
-from galton.engine.distributions.fitting.survival import censored_distances
 from galton.engine.distributions.spec import DistributionSpec
 from galton.engine.errors import Refusal, listed
 from galton.engine.estimate import DEFAULT_PROBABILITIES, Coefficient, Estimate, Quantile, coefficients
@@ -94,7 +92,7 @@ def fit(family: Family, sample: Sample, options: FitOptions) -> DistributionFit:
     problem = checked_problem(family, sample, options.fixed)
     options.check_budget(1, sample.n)
     match = matching(problem) if options.method == "moments" else None
-    known, log_likelihood = _by_moments(match, options) if match else _by_likelihood(problem, options)
+    known, log_likelihood = _by_moments(problem, match, options) if match else _by_likelihood(problem, options)
     law = Member(family, tuple(map(float, known.estimates)))
     (estimates, std_errors, lows, highs), covariance = known.of_parameters()
     _warn_of_intervals(known, law)
@@ -120,7 +118,7 @@ def fit(family: Family, sample: Sample, options: FitOptions) -> DistributionFit:
         quantiles=[Quantile(*row, p=p) for row, p in zip(quantiles, probabilities, strict=True)],
         cdf=cdf,
         sf=sf,
-        goodness_of_fit=_goodness(known, law, match, options),
+        goodness_of_fit=goodness_of_fit(problem, law, match.orders if match else None, options.resamples, options.seed),
         model=DistributionModel.model_construct(
             family=family.name,
             parameters=dict(zip(family.parameters, law.parameters, strict=True)),
@@ -139,9 +137,8 @@ def _by_likelihood(problem: Problem, options: FitOptions) -> tuple[Uncertainty, 
     return uncertainty(problem, peak, likelihood, options.confidence), log_likelihood
 
 
-def _by_moments(match: Matching, options: FitOptions) -> tuple[Uncertainty, float]:
+def _by_moments(problem: Problem, match: Matching, options: FitOptions) -> tuple[Uncertainty, float]:
     """The intervals are still the likelihood's: they are about the parameters, whichever way those are estimated."""
-    problem = match.problem
     estimates, nudges = match_moments(match)
     log_likelihood = float(Likelihood(problem.family, problem.sample)(estimates))
     if not math.isfinite(log_likelihood):
@@ -171,30 +168,3 @@ def _warn_of_intervals(known: Uncertainty, law: Member) -> None:
     if reached := [name for name in problem.terms if values[name] in edges[name]]:
         message = f"The estimate of {listed(reached)} is at the end of its range, so its uncertainty is one-sided."
         warn("at_boundary", message, nulls=("statistic", "p_value"))
-
-
-def _goodness(known: Uncertainty, law: Member, match: Matching | None, options: FitOptions) -> GoodnessOfFit:
-    family, sample, x = law.family, known.problem.sample, known.problem.sample.exact
-    names = ("chi_squared",) if law.discrete else ("ks", "cvm", "ad")
-    if sample.n_censored and (law.discrete or sample.n_censored > sample.above.n or not x.size):
-        message = "There is no goodness of fit for ranges, upper limits or censored counts. Compare by `aicc`."
-        warn("undefined", message, "#/censoring", ("goodness_of_fit",))
-        return GoodnessOfFit(**{name: FitTest(math.nan, None) for name in names})
-    limits = cell_limits(family, known.estimates, x.n) if law.discrete else None
-    if limits is not None:
-        [statistics] = chi_squared(family, x, known.estimates, limits)
-    elif sample.n_censored:
-        statistics = censored_distances(family, sample, known.estimates)
-    else:
-        [statistics] = distances(family, x, known.estimates)
-    if not math.isfinite(statistics[-1]):
-        cause = "the fit has too few likely values" if law.discrete else "an observation is at an end of the support"
-        warn("undefined", f"`{names[-1]}` is null: {cause}.", nulls=names[-1:])
-    p_values = [None] * len(names)
-    if options.resamples and options.seed is not None:
-        orders, censored = match.orders if match else None, sample if sample.n_censored else None
-        refits = Refits(
-            law, known.problem.fixed, orders, limits, round(sample.n), options.resamples, options.seed, censored
-        )
-        p_values = refits.p_values(statistics).tolist()
-    return GoodnessOfFit(**dict(zip(names, map(FitTest, statistics.tolist(), p_values, strict=True), strict=True)))

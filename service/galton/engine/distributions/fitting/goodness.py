@@ -1,25 +1,17 @@
-"""Goodness-of-fit statistics, for one sample or for a batch."""
+"""Goodness of fit, as it is reported."""
 
 import math
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
 
 import numpy as np
 
-from galton.engine.distributions.family import Family
-from galton.engine.distributions.fitting.observed import Observed
-from galton.engine.distributions.fitting.recipe import Parameters
-from galton.engine.distributions.tails import NEARLY_UNDERFLOWING, patched
-from galton.engine.kernels import In, In2, Out2, vector_kernel
-from galton.engine.results import Described
-from galton.engine.run import run, slices
-from galton.engine.shapes import Floats, Matrix, Number
-
-_VALUES_AT_ONCE = 2**16
-_NEARLY_CERTAIN = 1 - 1e-6
-_LEAST_EXPECTED = 5
-_MOST_CELLS = 200
+from galton.engine.distributions.distribution import Member
+from galton.engine.distributions.fitting.distances import cell_limits
+from galton.engine.distributions.fitting.problem import Problem
+from galton.engine.distributions.fitting.resampling import Refits, measure
+from galton.engine.distributions.fitting.survival import LifeTable
+from galton.engine.results import Described, warn
+from galton.engine.shapes import Number
 
 
 @dataclass(frozen=True)
@@ -42,69 +34,33 @@ class GoodnessOfFit(Described):
     """Pearson's, for a discrete family, on cells that each expect at least 5 observations."""
 
 
-def distances(family: Family, x: Observed, parameters: Parameters) -> Matrix:
-    """The ks, cvm and ad statistics: a row of three for each sample."""
-    across = [value[..., None] for value in parameters]
-    measure = partial(_part_of_distances, family, x, x.cumulative, across)
-    first, *others = run(measure, slices(x.size, _VALUES_AT_ONCE))
-    for other in others:
-        first[:, 0], first[:, 1:] = np.maximum(first[:, 0], other[:, 0]), first[:, 1:] + other[:, 1:]
-    return first
+def goodness_of_fit(
+    problem: Problem, law: Member, moment_orders: tuple[int, ...] | None, resamples: int, seed: int | None
+) -> GoodnessOfFit:
+    sample, parameters = problem.sample, problem.with_fixed(law.parameters)
+    names = ("chi_squared",) if law.discrete else ("ks", "cvm", "ad")
+    table = LifeTable.of(problem) if sample.n_censored else None
+    if sample.n_censored and (obstacle := _obstacle(problem, table)):
+        warn("undefined", f"There is no goodness of fit: {obstacle}.", "#/censoring", ("goodness_of_fit",))
+        return GoodnessOfFit(**{name: FitTest(math.nan, None) for name in names})
+    limits = cell_limits(law.family, parameters, sample.n) if law.discrete else None
+    if table and limits is not None:
+        limits = limits[~table.splits_a_bin(limits)]
+    [statistics] = measure(law.family, table or sample.exact, parameters, limits)
+    if not math.isfinite(statistics[-1]):
+        cause = "the fit has too few likely values" if law.discrete else "an observation is at an end of the support"
+        warn("undefined", f"`{names[-1]}` is null: {cause}.", nulls=names[-1:])
+    p_values = [None] * len(names)
+    if resamples and seed is not None:
+        refits = Refits(law, problem.fixed, moment_orders, limits, round(sample.n), resamples, seed, table)
+        p_values = refits.p_values(statistics).tolist()
+    return GoodnessOfFit(**dict(zip(names, map(FitTest, statistics.tolist(), p_values, strict=True), strict=True)))
 
 
-def cell_limits(family: Family, parameters: Parameters, n: float) -> Floats:
-    """The highest value in each cell but the last. A sample too small for two cells makes do with smaller ones."""
-    least = min(_LEAST_EXPECTED, n / 4) / n
-    levels = np.linspace(least, 1 - least, min(math.ceil(1 / least), _MOST_CELLS))
-    candidates = np.unique(family.quantile(levels, *parameters) - [[0], [1]])
-    limits, covered = [], 0.0
-    for candidate, share in zip(candidates.tolist(), family.cdf(candidates, *parameters).tolist(), strict=True):
-        if covered + least <= share <= 1 - least:
-            limits.append(candidate)
-            covered = share
-    return np.array(limits)
-
-
-def chi_squared(family: Family, x: Observed, parameters: Parameters, limits: Floats) -> Matrix:
-    """Pearson's statistic: a row of one for each sample. NaN if there is only one cell."""
-    rows = x.values.reshape(-1, x.size)
-    if not limits.size:
-        return np.full((len(rows), 1), math.nan)
-    seen = np.diff(x.cumulative[[row.searchsorted(limits, "right") for row in rows]], prepend=0, append=x.n)
-    shares = family.cdf(limits, *(value[..., None] for value in parameters)).reshape(-1, limits.size)
-    expected = x.n * np.diff(shares, prepend=0, append=1)
-    return np.where(seen == expected, 0, np.square(seen - expected) / expected).sum(axis=1, keepdims=True)
-
-
-def _part_of_distances(family: Family, x: Observed, cumulative: Floats, parameters: Parameters, part: slice) -> Any:
-    values = x.values[..., part]
-    cdf = family.cdf(values, *parameters)
-    log_cdf = patched(np.log(cdf), cdf < NEARLY_UNDERFLOWING, family.logcdf, values, *parameters)
-    log_sf = patched(np.log(1 - cdf), cdf > _NEARLY_CERTAIN, family.logsf, values, *parameters)
-    rows = [np.ascontiguousarray(one.reshape(-1, values.shape[-1])) for one in (cdf, log_cdf, log_sf)]
-    sums = np.empty((len(rows[0]), 3))
-    _sum_distances(rows[0], rows[1], rows[2], cumulative[part.start : part.stop + 1], x.n, sums)
-    return sums
-
-
-@vector_kernel
-def _sum_distances(
-    cdf: In2[np.float64],
-    log_cdf: In2[np.float64],
-    log_sf: In2[np.float64],
-    cumulative: In[np.float64],
-    n: float,
-    sums: Out2[np.float64],
-) -> None:
-    """The usual sums over ranks, with each run of ties summed in closed form."""
-    each = 1 / n
-    for row in range(len(cdf)):
-        ks = cvm = ad = 0.0
-        for index in range(cdf.shape[1]):
-            weight = cumulative[index + 1] - cumulative[index]
-            middle = (cumulative[index] + weight / 2) * each
-            gap = cdf[row, index] - middle
-            ks = max(ks, abs(gap) + weight * each / 2)
-            cvm += weight * (gap * gap + (weight * each) ** 2 / 12)
-            ad -= weight * (1 + 2 * (middle * log_cdf[row, index] + (1 - middle) * log_sf[row, index]))
-        sums[row, 0], sums[row, 1], sums[row, 2] = ks, cvm, ad
+def _obstacle(problem: Problem, table: LifeTable | None) -> str | None:
+    if not (table and table.events.size):
+        return "the ranges overlap, so how other values would have been recorded is unknown. Compare fits by `aicc`"
+    shares_seen = np.unique(table.events.values).size - (not table.withdrawn.size)
+    if not problem.sample.exact.size and shares_seen <= len(problem.terms):
+        return "the ranges are too few to test anything beyond the parameters"
+    return None

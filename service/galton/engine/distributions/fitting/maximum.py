@@ -18,6 +18,7 @@ from galton.engine.shapes import Matrix
 Surface = Callable[[Parameters], Any]
 
 _STARTS_FOLLOWED = 3
+_MODES_TRIED = 64
 _AS_GOOD_AS_INFINITE = 1e25
 _SURELY_FINITE = 0.12  # the standard error of a log, when the reciprocal is 8 of its own from 0
 _TIE = 1e-7
@@ -80,12 +81,12 @@ def starts(problem: Problem) -> Parameters:
 def ascend(problem: Problem, surface: Surface, chart: Chart, rows: int, by_pattern: bool = False) -> Summits:
     """Climb from the origin of a chart, which has a row for each start or for each sample of a batch."""
     dimensions = len(problem.terms)
-    if by_pattern or problem.recipe.kinked:
+    if by_pattern or problem.is_kinked:
         return pattern_search(lambda positions: surface(chart(positions)), dimensions, rows)
     return newton(lambda positions: surface(chart(positions)), dimensions, rows, problem.sample.n_informative)
 
 
-def climb(problem: Problem, surface: Surface, places: Parameters, around_data: bool = True) -> Peak:
+def climb(problem: Problem, surface: Surface, places: Parameters) -> Peak:
     """The best summit that is reached from the most promising of these places."""
     places = problem.with_fixed(places)
     if not problem.terms:
@@ -95,18 +96,17 @@ def climb(problem: Problem, surface: Surface, places: Parameters, around_data: b
         table = np.array(np.broadcast_arrays(*places))
         best = np.argsort(-surface(list(table)))[:_STARTS_FOLLOWED]
         places, rows = list(table[:, best, None]), best.size
-    chart = problem.chart(places, around_data, shares=not problem.recipe.kinked)
+    chart = problem.chart(places, shares=not problem.is_kinked)
     return _best(chart, ascend(problem, surface, chart, rows))
 
 
-def persevere(problem: Problem, surface: Surface, peak: Peak, around_data: bool = True) -> Peak:
+def persevere(problem: Problem, surface: Surface, peak: Peak) -> Peak:
     """Where Newton's method was lost, bring it near by a search that needs no slope, and let it try again."""
-    chart = problem.chart(peak.parameters, around_data)
+    chart = problem.chart(peak.parameters)
     nearer = _best(chart, ascend(problem, surface, chart, 1, by_pattern=True))
-    again = climb(problem, surface, nearer.parameters, around_data)
-    # Where an end of the support meets the limit of a censored value, the peak is a corner and has no slope to find.
-    may_be_a_corner = problem.has_free_end and problem.sample.n_censored and _is_near_the_data(problem, nearer)
-    return nearer if may_be_a_corner and not again.converged else again
+    again = climb(problem, surface, nearer.parameters)
+    at_a_corner = problem.may_peak_at_a_corner and not again.converged and _is_near_the_data(problem, nearer)
+    return nearer if at_a_corner else again
 
 
 def _is_near_the_data(problem: Problem, peak: Peak) -> bool:
@@ -141,9 +141,11 @@ def _search(problem: Problem, likelihood: Likelihood) -> Peak:
     first = starts(problem)
 
     def holding(values: Mapping[str, float]) -> Peak:
-        return climb(replace(problem, fixed={**values, **problem.fixed}), likelihood, first)
+        return climb(problem.holding(values), likelihood, first)
 
     inside = climb(problem, likelihood, first)
+    if problem.is_kinked and problem.recipe.between in problem.terms and problem.sample.exact.size:
+        inside = _across_modes(problem, likelihood, inside)
     faces = [holding(face) for face in _faces(problem, inside) if face.keys() - problem.fixed]
     at_infinity = {name: holding({name: _AS_GOOD_AS_INFINITE}).height for name in _loosely_bound(problem, inside)}
     rival = max([-math.inf, *(face.height for face in faces), *at_infinity.values()])
@@ -154,6 +156,20 @@ def _search(problem: Problem, likelihood: Likelihood) -> Peak:
         if face.converged and face.height >= inside.height - _TIE:
             inside = Peak(face.parameters, face.height, problem.chart(face.parameters))
     return replace(inside, at_infinity=at_infinity)
+
+
+def _across_modes(problem: Problem, likelihood: Likelihood, found: Peak) -> Peak:
+    """A kinked likelihood has a summit with the mode at almost every observation. Try a spread, each with its ends."""
+    values = problem.sample.exact.values
+    modes = values[np.linspace(0, values.size - 1, min(values.size, _MODES_TRIED), dtype=int), None]
+    ends = problem.holding({str(problem.recipe.between): modes})
+    places = ends.with_fixed(found.parameters)
+    if ends.terms:
+        chart = ends.chart(places)
+        summits = newton(lambda at: likelihood(chart(at)), len(ends.terms), modes.size, problem.sample.n_informative)
+        places = chart(summits.positions.T[..., None])
+    other = climb(problem, likelihood, [np.ravel(place) if np.size(place) > 1 else place.item() for place in places])
+    return other if other.converged and other.height > found.height else found
 
 
 def _faces(problem: Problem, inside: Peak) -> list[Mapping[str, float]]:

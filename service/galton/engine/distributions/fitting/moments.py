@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -67,13 +67,13 @@ def matching(problem: Problem) -> Matching:
     if not np.isfinite(family.mean(*family.example)):
         raise Refusal(f"The {family.name} family has no moments. Use `method` 'mle'.", "cannot_fit", "#/method")
     example = dict(zip(family.parameters, family.example, strict=True))
-    typical = Problem(family, _ANY_SAMPLE, {name: example[name] for name in problem.fixed})
-    chart = typical.chart(family.example, around_data=False)
+    typical = Problem(family, _ANY_SAMPLE, {name: example[name] for name in problem.fixed}, by_moments=True)
+    chart = typical.chart(family.example)
     orders = (1, 2, recipe.shape_moment[0]) if recipe.shape_moment else (1, 2)
     slopes = Matching(typical, orders).slopes(chart) if wanted else np.empty((0, 0))
     choices = map(list, itertools.combinations(range(len(orders)), wanted))
     rows = next(rows for rows in choices if abs(np.linalg.det(slopes[rows])) > 1e-9)
-    return Matching(problem, tuple(orders[row] for row in rows))
+    return Matching(replace(problem, by_moments=True), tuple(orders[row] for row in rows))
 
 
 def closed_moments(problem: Problem) -> Parameters | None:
@@ -88,9 +88,11 @@ def match_moments(match: Matching) -> tuple[Parameters, Nudges | None]:
         return problem.with_fixed(problem.family.example), None
     parameters = closed_moments(problem) or _searched(match)
     if not problem.family.admits(*parameters):
-        names = " and ".join(_NAMES[order - 1] for order in match.orders)
-        raise problem.refusal(f"no member has the sample's {names}. Use `method` 'mle'")
-    chart = problem.chart(parameters, around_data=False)
+        *others, last = (_NAMES[order - 1] for order in match.orders)
+        names = f"{', '.join(others)} and {last}" if others else last
+        limits = "".join(f", or fit {limit.family}" for limit in problem.recipe.limits.values())
+        raise problem.refusal(f"no member has the sample's {names}. Try `method` 'mle'{limits}")
+    chart = problem.chart(parameters)
     slopes, noise = match.slopes(chart), _influences(match)
     is_smooth = not any(one.whole for one in chart.coordinates) and abs(np.linalg.det(slopes)) > 0
     if not (is_smooth and np.isfinite(noise).all()):
@@ -102,9 +104,9 @@ def match_moments(match: Matching) -> tuple[Parameters, Nudges | None]:
 def _searched(match: Matching) -> Parameters:
     """NaN where no member matches."""
     problem = match.problem
-    peak = climb(problem, match.closeness, starts(problem), around_data=False)
+    peak = climb(problem, match.closeness, starts(problem))
     if not peak.converged:
-        peak = persevere(problem, match.closeness, peak, around_data=False)
+        peak = persevere(problem, match.closeness, peak)
     as_near_as_can_be = peak.converged and any(one.whole for one in peak.chart.coordinates)
     matched = as_near_as_can_be or np.abs(match.gaps(peak.parameters)).max() < _MATCHED
     return [value if matched else np.float64(math.nan) for value in peak.parameters]

@@ -36,6 +36,10 @@ class Observed:
     def size(self) -> int:
         return self.values.shape[-1]
 
+    @property
+    def counts(self) -> Floats:
+        return np.ones(self.size) if self.weights is None else self.weights
+
     @cached_property
     def n(self) -> float:
         return float(self.size if self.weights is None else self.cumulative[-1])
@@ -92,6 +96,12 @@ class Observed:
     def sd(self) -> Any:
         """With divisor n."""
         return self._moments[1]
+
+    def where(self, chosen: Mask) -> Observed:
+        return Observed(self.values[chosen], self.counts[chosen])
+
+    def negated(self) -> Observed:
+        return Observed(-self.values[::-1], self.counts[::-1])
 
     def standardized(self) -> Floats:
         return (self.values - self.mean[..., None]) / self.sd[..., None]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +20,8 @@ class Problem:
     family: Family
     sample: Sample
     fixed: Mapping[str, float]
+    by_moments: bool = False
+    """Whether it is the moments that must agree with the sample. The support then need not hold every observation."""
 
     @property
     def recipe(self) -> Recipe:
@@ -40,8 +42,18 @@ class Problem:
         return not self.sample.n_censored and len(self.fixed) == len(self.recipe.given)
 
     @property
+    def is_kinked(self) -> bool:
+        """Whether derivatives are of no use. Moments are smooth, except in whole parameters."""
+        return self.recipe.kinked and (self.family.kind == "discrete" or not self.by_moments)
+
+    @property
     def has_free_end(self) -> bool:
         return self.recipe.lower_end in self.terms or self.recipe.upper_end in self.terms
+
+    @property
+    def may_peak_at_a_corner(self) -> bool:
+        """Where an end of the support meets the limit of a censored value, there is no slope or curvature to find."""
+        return self.has_free_end and self.sample.n_censored > 0
 
     @cached_property
     def reach(self) -> tuple[float, float]:
@@ -57,15 +69,19 @@ class Problem:
         low, high = family.support(*{**widest, **self.fixed}.values())
         return float(low), float(high)
 
+    def holding(self, values: Mapping[str, Any]) -> Problem:
+        """The same with these parameters fixed too."""
+        return replace(self, fixed={**values, **self.fixed})
+
     def with_fixed(self, parameters: Parameters) -> Parameters:
         named = zip(self.family.parameters, parameters, strict=True)
         return [np.float64(self.fixed.get(name, value)) for name, value in named]
 
-    def chart(self, near: Parameters, around_data: bool = True, shares: bool = True) -> Chart:
+    def chart(self, near: Parameters, shares: bool = True) -> Chart:
         """Coordinates with their origin at these parameters, or just inside the bounds if they are not.
 
-        `around_data` bounds the ends of the support so that it holds every observation. `shares` keeps a mode
-        between those ends, but then moving an end drags the mode across the kinks at the observations.
+        `shares` keeps a mode between the ends of the support, but then moving an end drags the mode across the kinks
+        at the observations.
         """
         held, domains, n = self.with_fixed(near), list(self.family.parameters.values()), self.sample.n
         scales = [value for value, domain in zip(held, domains, strict=True) if domain.low == 0]
@@ -78,7 +94,7 @@ class Problem:
                 share = _inside((held[index] - held[index - 1]) / unit, 0.0, 1.0, 1.0, n)
                 coordinates.append(Coordinate(index, 0.0, 1.0, share, is_share=True))
                 continue
-            low, high = self._bounds(name, around_data)
+            low, high = self._bounds(name)
             is_end = name in (self.recipe.lower_end, self.recipe.upper_end)
             origin = _inside(held[index], low, high, self._span(unit) if is_end else 1.0, n)
             coordinates.append(Coordinate(index, low, high, origin, unit, domains[index].whole))
@@ -88,16 +104,18 @@ class Problem:
         span = self.sample.highest - self.sample.lowest
         return np.where(span > 0, span, otherwise)
 
-    def _bounds(self, name: str, around_data: bool) -> tuple[Any, Any]:
+    def _bounds(self, name: str) -> tuple[Any, Any]:
         domain = self.family.parameters[name]
         rounding = domain.whole / 2
         low = self.recipe.floors.get(name, domain.low - rounding if domain.low > -LARGEST_COUNT else None)
         high = domain.high if domain.high < LARGEST_COUNT else None
-        held_points = [value for other, value in self.fixed.items() if other == self.recipe.between]
-        if around_data and name == self.recipe.lower_end and np.all(self.sample.lowest < math.inf):
-            high = np.minimum(self.sample.lowest, min(held_points, default=math.inf)) + rounding
-        if around_data and name == self.recipe.upper_end and np.all(self.sample.highest > -math.inf):
-            low = np.maximum(self.sample.highest, max(held_points, default=-math.inf)) - rounding
+        if self.by_moments:
+            return low, high
+        modes = [value for other, value in self.fixed.items() if other == self.recipe.between]
+        if name == self.recipe.lower_end and np.all(self.sample.lowest < math.inf):
+            high = np.minimum(self.sample.lowest, min(modes, default=math.inf)) + rounding
+        if name == self.recipe.upper_end and np.all(self.sample.highest > -math.inf):
+            low = np.maximum(self.sample.highest, max(modes, default=-math.inf)) - rounding
         return low, high
 
     def refusal(self, reason: str) -> Refusal:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from galton.engine.distributions.distribution import Member
-from galton.engine.distributions.fitting.goodness import chi_squared, distances
+from galton.engine.distributions.family import Family
+from galton.engine.distributions.fitting.distances import chi_squared, distances
 from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.maximum import ascend, closed_form
 from galton.engine.distributions.fitting.moments import Matching, closed_moments
@@ -14,7 +15,7 @@ from galton.engine.distributions.fitting.observed import Observed
 from galton.engine.distributions.fitting.problem import Problem
 from galton.engine.distributions.fitting.recipe import Parameters
 from galton.engine.distributions.fitting.sample import Sample
-from galton.engine.distributions.fitting.survival import censored_distances, censored_like
+from galton.engine.distributions.fitting.survival import LifeTable
 from galton.engine.distributions.sampling import sampler
 from galton.engine.job import report, reserve
 from galton.engine.results import warn
@@ -25,6 +26,15 @@ from galton.engine.streams import Stream
 _DRAWS_IN_A_CHUNK = 2**12
 _BYTES_PER_DRAW = 96
 _ROUNDING = 1e-9
+
+
+def measure(family: Family, data: Observed | LifeTable, parameters: Parameters, cell_limits: Floats | None) -> Matrix:
+    """A row of statistics for each sample."""
+    if cell_limits is not None:
+        return chi_squared(family, data.events if isinstance(data, LifeTable) else data, parameters, cell_limits)
+    if isinstance(data, LifeTable):
+        return data.distances(family, [value.flat[0] for value in parameters])[None]
+    return distances(family, data, parameters)
 
 
 @dataclass(frozen=True)
@@ -39,7 +49,7 @@ class Refits:
     n: int
     resamples: int
     seed: int
-    censored: Sample | None = None
+    table: LifeTable | None = None
     """The data, if the resamples are to be censored as they were."""
 
     def p_values(self, statistics: Floats) -> Floats:
@@ -58,38 +68,37 @@ class Refits:
         return np.where(np.isfinite(statistics), as_far / valid, np.nan)
 
     def __call__(self, chunk: slice) -> Matrix:
-        family, rows = self.law.family, chunk.stop - chunk.start
+        rows = chunk.stop - chunk.start
         draws = sampler(self.law, self.n * self.resamples)(self._uniforms("refits", chunk))
-        if self.censored:
+        if self.table:
             pairs = zip(draws.reshape(rows, -1), self._uniforms("censoring", chunk).reshape(rows, -1), strict=True)
-            return np.array([self._of_censored(censored_like(self.censored, *pair)) for pair in pairs])
+            return np.concatenate([self._of_table(self.table.like(*pair)) for pair in pairs])
         x = Observed.of(draws) if rows == 1 else Observed(np.sort(draws.reshape(rows, 1, self.n)))
-        parameters = self._refit(Problem(family, Sample(x), self.fixed), rows)
-        if self.cell_limits is None:
-            statistics = distances(family, x, parameters)
-        else:
-            statistics = chi_squared(family, x, parameters, self.cell_limits)
-        return np.where(np.reshape(family.admits(*parameters), (-1, 1)), statistics, np.nan)
+        return self._measured(x, self._refit(Sample(x), rows))
 
     def _uniforms(self, purpose: str, chunk: slice) -> Floats:
         stream = Stream(self.seed, purpose, self.law.family.name, chunk.start)
         return stream.uniforms((chunk.stop - chunk.start) * self.n)
 
-    def _of_censored(self, sample: Sample) -> Floats:
-        if sample.exact.size:
-            parameters = [np.ravel(one)[0] for one in self._refit(Problem(self.law.family, sample, self.fixed), 1)]
-            if self.law.family.admits(*parameters):
-                return censored_distances(self.law.family, sample, parameters)
-        return np.full(3, np.nan)
+    def _of_table(self, table: LifeTable) -> Matrix:
+        return self._measured(table, self._refit(table.sample(), 1)) if table.events.size else np.full((1, 3), np.nan)
 
-    def _refit(self, problem: Problem, rows: int) -> Parameters:
-        """In closed form, or by climbing from the truth."""
-        by_moments = self.moment_orders is not None
-        if solved := (closed_moments if by_moments and problem.terms else closed_form)(problem):
+    def _measured(self, data: Observed | LifeTable, parameters: Parameters) -> Matrix:
+        family = self.law.family
+        statistics = measure(family, data, parameters, self.cell_limits)
+        return np.where(np.reshape(family.admits(*parameters), (-1, 1)), statistics, np.nan)
+
+    def _refit(self, sample: Sample, rows: int) -> Parameters:
+        """In closed form, or by climbing from the truth. NaN where a fit would be refused."""
+        problem = Problem(self.law.family, sample, self.fixed, by_moments=bool(self.moment_orders))
+        if solved := (closed_moments if problem.by_moments else closed_form)(problem):
             return solved
         if self.moment_orders:
             surface = Matching(problem, self.moment_orders).closeness
         else:
-            surface = Likelihood(problem.family, problem.sample, fineness=1).__call__
-        chart = problem.chart(self.law.parameters, around_data=not by_moments)
-        return chart(ascend(problem, surface, chart, rows).positions.T[..., None])
+            surface = Likelihood(problem.family, sample, fineness=1).__call__
+        chart = problem.chart(self.law.parameters)
+        summits = ascend(problem, surface, chart, rows)
+        # Any other search that does not converge has crept up to a boundary, where a fit may lie.
+        refused = ~summits.converged & (problem.by_moments or bool(problem.recipe.limits))
+        return chart(np.where(refused, np.nan, summits.positions.T)[..., None])

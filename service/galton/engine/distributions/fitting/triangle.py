@@ -49,7 +49,7 @@ class _Triangles:
 
     @classmethod
     def of(cls, x: Observed, unit: float, ends: Floats) -> _Triangles:
-        return cls(x.values / unit, np.ones(x.size) if x.weights is None else x.weights, ends)
+        return cls(x.values / unit, x.counts, ends)
 
     def solved(self, modes: Floats, near: Floats | None = None) -> Matrix:
         checkpoint()

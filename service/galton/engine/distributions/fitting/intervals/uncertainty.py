@@ -138,7 +138,7 @@ def uncertainty(problem: Problem, peak: Peak, likelihood: Likelihood, confidence
     n = min(problem.sample.n, 2 * problem.sample.n_informative)
     limit = signed_root_limit(confidence, n, len(problem.terms))
     unbounded = tuple(name for name, height in peak.at_infinity.items() if height > peak.height - limit**2 / 2)
-    nudges = None if peak.axes is None else Nudges.along(peak.chart, peak.axes)
+    nudges = None if peak.axes is None or problem.may_peak_at_a_corner else Nudges.along(peak.chart, peak.axes)
     region = _region(problem, peak, likelihood, confidence, limit, bool(unbounded))
     return Uncertainty(problem, peak.parameters, confidence, region, nudges, unbounded)
 
