@@ -151,3 +151,21 @@ def test_a_likelihood_that_levels_off_gives_no_intervals():
     at_shape_zero = stats.bernoulli.logpmf([0] * 7 + [1] * 6, 6 / 13).sum()
     assert 0 < result.log_likelihood - at_shape_zero < 1
     assert np.isnan([ends(row) for row in result.coefficients]).all()
+
+
+@pytest.mark.parametrize(("name", "standard"), [("normal", stats.norm), ("laplace", stats.laplace)])
+def test_a_few_returns_from_a_large_fleet(name, standard):
+    returns, running = np.array([120.0, 340, 560, 700, 810, 900]), 30_000
+    result = fitted(name, returns, np.full(running, 1000.0), probabilities=[1e-4, 0.1])
+
+    def profile(x, p):
+        scales = np.geomspace(50, 2e4, 5000)
+        law = standard(x - scales * standard.ppf(p), scales)
+        return (law.logpdf(returns[:, None]).sum(axis=0) + running * law.logsf(1000)).max()
+
+    model = result.model.draw(np.random.default_rng(0).random((3, 4000)))
+    for row in result.quantiles:
+        falls = [result.log_likelihood - profile(end, row.p) for end in ends(row)]
+        assert falls == close([6 * np.log1p(stats.t.ppf(0.975, 11) ** 2 / 11)] * 2, 5e-3)
+        drawn = standard.ppf(row.p, *(model[term] for term in result.law.family.parameters))
+        assert 0.9 < np.mean((row.conf_low < drawn) & (drawn < row.conf_high)) < 0.98

@@ -62,15 +62,12 @@ class Cloud:
     def outline(self) -> Outline:
         scores = np.array([-2.5, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 2.5])
         levels = np.tile(special.ndtr(scores), (len(self.axes), 1))
-        unmixed = np.eye(len(self.axes))
-        if not any(one.is_share for one in self.chart.coordinates):
-            return Outline(self.chart, self.axes, scores, _quantiles(self.distances, self.weights, levels), unmixed)
         # Distances along the axes suit a narrow ridge. A mode and its ends are better served by a Gaussian copula.
-        positions = self.axes @ self.distances
-        tables = _quantiles(positions, self.weights, levels)
-        normal = [np.interp(row, table, scores) for row, table in zip(positions, tables, strict=True)]
-        root = np.linalg.cholesky(np.cov(normal, aweights=self.weights) + 1e-9 * unmixed)
-        return Outline(self.chart, unmixed, scores, tables, root / np.linalg.norm(root, axis=1, keepdims=True))
+        if any(one.is_share for one in self.chart.coordinates):
+            points = self.axes @ self.distances
+            return Outline.by_copula(self.chart, scores, _quantiles(points, self.weights, levels), points, self.weights)
+        tables = _quantiles(self.distances, self.weights, levels)
+        return Outline(self.chart, self.axes, scores, tables, np.eye(len(self.axes)))
 
 
 def settle_cloud(likelihood: Likelihood, chart: Chart, axes: Matrix, confidence: float, n: float) -> Cloud | None:

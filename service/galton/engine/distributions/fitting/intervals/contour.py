@@ -23,7 +23,7 @@ _CLOSE_ENOUGH = 0.01  # in the log of a radius, before a last step that leaves a
 
 
 @dataclass(frozen=True)
-class Rays:
+class _Rays:
     dimensions: int
     few: int
     many: int
@@ -48,8 +48,11 @@ class Rays:
         return np.concatenate([waves.real, waves.imag])
 
 
-QUICK_RAYS = {1: Rays(1, 2, 2, 1, 3, 16), 2: Rays(2, 16, 256, 7), 3: Rays(3, 64, 1500, 6)}
-THOROUGH_RAYS = Rays(2, 96, 768, 24, 2.5, 24)
+_RAYS = {
+    1: _Rays(1, few=2, many=2, degree=1, most_uneven=3, most_steps=16),
+    2: _Rays(2, few=16, many=256, degree=7),
+    3: _Rays(3, few=64, many=1500, degree=6),
+}
 
 
 @dataclass(frozen=True)
@@ -90,9 +93,10 @@ def signed_root_limit(confidence: float, n: float, dimensions: int) -> float:
 
 
 def trace_contour(
-    likelihood: Likelihood, height: float, chart: Chart, axes: Matrix, limit: float, score: float, rays: Rays
+    likelihood: Likelihood, height: float, chart: Chart, axes: Matrix, limit: float, score: float
 ) -> Contour | None:
-    """None if the contour is too far from an ellipse for these rays."""
+    """None if the contour is too far from an ellipse for its rays."""
+    rays = _RAYS[len(axes)]
     few, many, interpolation = rays.directions
     spokes = axes @ few * limit
     stretch, state = np.zeros(few.shape[1]), np.zeros((2, few.shape[1]))

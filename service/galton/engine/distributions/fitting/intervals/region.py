@@ -1,7 +1,7 @@
 """The parameters that the data leave plausible, and through them the interval of anything computed from parameters."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 from scipy import special
@@ -27,6 +27,16 @@ class Outline:
     distances: Matrix
     mixing: Matrix
     """Makes those scores from independent ones."""
+
+    @classmethod
+    def by_copula(
+        cls, chart: Chart, scores: Floats, tables: Matrix, points: Matrix, weights: Floats | None = None
+    ) -> Self:
+        """Each coordinate has a table of its own, and their normal scores are as correlated as those of `points`."""
+        normal = [np.interp(row, table, scores) for row, table in zip(points, tables, strict=True)]
+        axes = np.eye(len(tables))
+        root = np.linalg.cholesky(np.cov(normal, aweights=weights) + 1e-9 * axes)
+        return cls(chart, axes, scores, tables, root / np.linalg.norm(root, axis=1, keepdims=True))
 
     def root(self) -> Matrix:
         """Roughly, a root of the covariance of the coordinates."""

@@ -7,16 +7,13 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy import special
 
 from galton.engine.distributions.fitting.chart import Chart
 from galton.engine.distributions.fitting.intervals.cloud import HIGHEST_CONFIDENCE, Cloud, settle_cloud
-from galton.engine.distributions.fitting.intervals.contour import (
-    QUICK_RAYS,
-    THOROUGH_RAYS,
-    signed_root_limit,
-    trace_contour,
-)
+from galton.engine.distributions.fitting.intervals.contour import signed_root_limit, trace_contour
 from galton.engine.distributions.fitting.intervals.region import Outline, Pivot, Region, both_ends, exact_limits
+from galton.engine.distributions.fitting.intervals.slices import slice_contour
 from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.maximum import Peak
 from galton.engine.distributions.fitting.problem import Problem
@@ -157,13 +154,28 @@ def _region(
     has_cliffs = problem.has_free_end or any(one.whole for one in chart.coordinates)
     is_tiny = count > 1 and sample.n < _FEWEST_FOR_A_PROFILE and not sample.n_censored
     if not (has_cliffs or is_open or is_tiny) and (peak.axes is not None or recipe.kinked):
+        score = critical_value(confidence)
+        if contour := trace_contour(likelihood, peak.height, chart, axes, limit, score):
+            return contour
         # When a test stops at a set time the integrated likelihood is not exact, and the profile covers better.
-        insist = count == 2 and (sample.n_censored > 0 or confidence > HIGHEST_CONFIDENCE)
-        for rays in (QUICK_RAYS[count], THOROUGH_RAYS) if insist else (QUICK_RAYS[count],):
-            if contour := trace_contour(likelihood, peak.height, chart, axes, limit, critical_value(confidence), rays):
-                return contour
+        needs_profile = count == 2 and (sample.n_censored > 0 or confidence > HIGHEST_CONFIDENCE)
+        if needs_profile and (sliced := slice_contour(problem, peak, likelihood, limit, score)):
+            return sliced
+    if count > 1 and _levels_off(problem, peak.height - limit**2):
+        return None
     first_axes = axes / np.maximum(np.abs(axes).max(axis=0) / 2, 1)
     return settle_cloud(likelihood, chart, first_axes, confidence, sample.n_informative)
+
+
+def _levels_off(problem: Problem, height: float) -> bool:
+    """Whether the likelihood has no integral, as the spread can grow without bound and keep it above this `height`.
+
+    It takes two observations bounded on both sides to prevent that. With none, it tends to that of tossing a coin.
+    """
+    sample = problem.sample
+    bounded = sample.exact.n + sample.between.total(sample.between.values > problem.reach[0])
+    sides = np.array([sample.above.n, sample.n - sample.above.n])
+    return bool(bounded == 1 or (bounded == 0 and special.xlogy(sides, sides / sample.n).sum() > height))
 
 
 def _parameter(index: Any, *parameters: Any) -> Any:
