@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import optimize, stats
 
 from tests.support import by_term, close, interval, pitfall, warned
 
@@ -51,6 +51,14 @@ def test_a_support_may_end_at_the_edge_of_a_bin(api):
     assert by_term(fit) == close({"low": 2 / 7, "high": 3}, 1e-6)
 
 
+def test_a_corner_of_the_likelihood_is_not_taken_for_precision(api):
+    data = {"from": [0, 1e4, 2.5e4, 5e4, 1e5, 2.5e5], "to": [1e4, 2.5e4, 5e4, 1e5, 2.5e5, None]}
+    data["claims"] = [120, 340, 410, 230, 70, 12]
+    fit = api.post(FIT, data=data, censoring={"low": "from", "high": "to"}, counts="claims", family="uniform")
+    for row in fit["coefficients"]:
+        assert 3 < (row["conf_high"] - row["conf_low"]) / row["std_error"] < 5
+
+
 def test_a_range_of_counts_includes_its_ends(api):
     data = {"from": [0, 1], "to": [0, None], "plates": [30, 70]}
     fit = api.post(FIT, data=data, censoring={"low": "from", "high": "to"}, counts="plates", family="poisson")
@@ -78,6 +86,11 @@ def test_events_may_be_booleans_and_fits_may_be_grouped(api):
         ({"data": [1, 2], "family": "binomial"}, "'n' in `fixed`"),
         ({"data": [1, 7], "family": "binomial", "fixed": {"n": 5}}, "at most 5, and 1 observation"),
         ({"data": WAITS, "family": "uniform", "fixed": {"low": 1}}, "at least 1, and 1 observation"),
+        ({"data": WAITS, "family": "triangular", "fixed": {"low": 0.5}}, "above 0.5, and 1 observation"),
+        ({"data": WAITS, "family": "uniform", "fixed": {"low": 9, "high": 0}}, "`high` must be above `low`"),
+        ({"data": WAITS, "family": "pert", "fixed": {"mode": 7, "high": 6}}, "`mode` must be from `low` to `high`"),
+        ({"data": [3], "family": "hypergeometric", "fixed": {"population": 9, "draws": 20}}, "`draws` must be at most"),
+        ({"data": [3, 4, 4, 5], "family": "negative_binomial", "method": "moments"}, "fit the poisson family"),
         ({"data": WAITS, "family": "weibul"}, "Did you mean 'weibull'"),
         ({"data": WAITS, "family": "normal", "fixed": {"men": 1}}, "Did you mean 'mean'"),
         ({"data": WAITS, "family": "normal", "fixed": {"sd": 0}}, "above 0"),
@@ -137,3 +150,19 @@ def test_summary_without_spread(api, data):
     summary = api.post(SUMMARIZE, data=data)
     assert (summary["mean"]["estimate"], summary["skewness"], summary["sd"]["conf_high"]) == (data[0], None, None)
     assert sum(summary["histogram"]["counts"]) == len(data)
+
+
+def test_a_table_of_counts_with_an_open_class_is_ranked_and_tested_as_counts(api):
+    data = {"from": [0, 1, 2, 3], "to": [0, 1, 2, None], "policies": [700, 200, 60, 40]}
+    ranking = api.post(
+        RANK, data=data, censoring={"low": "from", "high": "to"}, counts="policies", resamples=19, seed=1
+    )
+    fit = next(one for one in ranking["fits"] if one["distribution"]["family"] == "poisson")
+
+    def shares(rate):
+        return np.diff([0, *stats.poisson.cdf([0, 1, 2], rate), 1])
+
+    rate = optimize.minimize_scalar(lambda rate: -np.log(shares(rate)) @ data["policies"], (0.3, 0.5)).x
+    assert by_term(fit) == close({"rate": rate}, 1e-6)
+    pearson = stats.chisquare(data["policies"], 1000 * shares(rate)).statistic
+    assert fit["goodness_of_fit"]["chi_squared"] == close({"statistic": pearson, "p_value": 1 / 20}, 1e-5)

@@ -11,6 +11,7 @@ from galton.engine.distributions.families import FAMILIES
 from galton.engine.distributions.fitting.fit import DistributionFit, FitOptions, Method, fit
 from galton.engine.distributions.fitting.rank import Ranking, families_for, families_named, rank
 from galton.engine.distributions.fitting.reading import Censoring, read_sample
+from galton.engine.distributions.fitting.sample import Sample as Observations
 from galton.engine.distributions.resolve import family_named
 from galton.engine.distributions.summarize import SampleSummary, summarize
 from galton.engine.limits import LIMITS, require_at_most
@@ -51,6 +52,9 @@ class FittingRequest(SampleRequest):
     resamples: Annotated[int, *whole(0, LIMITS.refits)] = 0
     """Simulated refits for the goodness-of-fit p-values."""
     seed: Seed
+
+    def read(self, discrete: bool) -> tuple[str, Observations]:
+        return read_sample(self.data, self.column, self.counts, self.censoring, discrete)
 
     def options(self, column: str) -> FitOptions:
         require_at_most(0 if self.x is None else self.x.size, LIMITS.probabilities, "points in `x`", "#/x")
@@ -93,8 +97,7 @@ def summarize_sample(request: SummarizeRequest) -> SampleSummary:
 def fit_distribution(request: DistributionFitRequest) -> DistributionFit:
     """Fit a family to data, with intervals for its parameters, quantiles and probabilities."""
     family = family_named(request.family)
-    discrete = family.kind == "discrete"
-    column, sample = read_sample(request.data, request.column, request.counts, request.censoring, discrete)
+    column, sample = request.read(family.kind == "discrete")
     return fit(family, sample, request.options(column))
 
 
@@ -102,6 +105,8 @@ def fit_distribution(request: DistributionFitRequest) -> DistributionFit:
 def rank_distributions(request: RankRequest) -> Ranking:
     """Fit several families, and order them by AICc."""
     named = families_named(request.families or [])
-    discrete = any(family.kind == "discrete" for family in named)
-    column, sample = read_sample(request.data, request.column, request.counts, request.censoring, discrete)
-    return rank(named or families_for(sample), sample, request.options(column))
+    column, sample = request.read(any(family.kind == "discrete" for family in named))
+    families = named or families_for(sample)
+    if not named and sample.n_censored and families[0].kind == "discrete":  # their ranges include the lower end
+        column, sample = request.read(discrete=True)
+    return rank(families, sample, request.options(column))

@@ -30,3 +30,13 @@ def fitted(name, exact, above=(), counts=None, fixed=(), below=(), **options):
 
 def ends(row):
     return [row.conf_low, row.conf_high]
+
+
+def fitted_to_ranges(name, low, high, **options):
+    """An infinite limit is open, and equal limits are an exact value."""
+    exact, above, below = low == high, np.isinf(high), np.isinf(low)
+    between = np.flatnonzero(~(exact | above | below))
+    between = between[np.argsort(low[between])]
+    parts = map(Observed.of, (low[exact], low[above], high[below]))
+    sample = Sample(*parts, Observed(low[between]), high[between])
+    return with_warnings(lambda: fit(FAMILIES[name], sample, FitOptions(probabilities=[], **options)))

@@ -181,3 +181,19 @@ def test_moments_recover_the_truth_whichever_parameters_are_fixed(name):
     for held in itertools.chain(*(itertools.combinations(named, size) for size in range(1, len(named)))):
         result = fitted(name, x, fixed={one: named[one] for one in held}, method="moments", probabilities=[])
         assert result.distribution.parameters == pytest.approx(named, rel=0.06, abs=0.02)
+
+
+def test_a_censored_triangle_is_the_best_of_every_mode():
+    x = np.random.default_rng(18).triangular(2, 4, 9, 40)
+    exact, running = np.sort(x[x <= 5.5]), np.count_nonzero(x > 5.5)
+
+    def height(mode):
+        def loss(gaps):
+            low, high = exact[0] - np.exp(gaps[0]), 5.5 + np.exp(gaps[1])
+            densities = 2 * np.minimum((exact - low) / (mode - low), (high - exact) / (high - mode)) / (high - low)
+            return -np.log(densities).sum() - running * np.log((high - 5.5) ** 2 / (high - low) / (high - mode))
+
+        return -optimize.minimize(loss, [-1, 1], method="L-BFGS-B", bounds=[(-25, 5)] * 2).fun
+
+    found = fitted("triangular", exact, np.full(running, 5.5)).log_likelihood
+    assert found == pytest.approx(max(map(height, exact)), abs=1e-4)

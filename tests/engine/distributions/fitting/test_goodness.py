@@ -6,7 +6,7 @@ from scipy import integrate, stats
 
 from galton.engine.distributions.families import FAMILIES
 from galton.engine.distributions.fitting.resampling import Refits
-from tests.engine.distributions.fitting.support import draws, fitted
+from tests.engine.distributions.fitting.support import draws, fitted, fitted_to_ranges
 from tests.support import close
 
 
@@ -35,7 +35,8 @@ def test_p_values_are_uniform_when_the_family_is_right(name, method):
 
 @pytest.mark.parametrize("name", [name for name in FAMILIES if name != "bernoulli"])
 def test_every_family_can_be_refitted(name):
-    tests = fitted(name, draws(name, 60), probabilities=[], resamples=19, seed=1).goodness_of_fit
+    x = draws(name, 300 if FAMILIES[name].fitting.limits else 60)  # enough to rule out an infinite estimate
+    tests = fitted(name, x, probabilities=[], resamples=19, seed=1).goodness_of_fit
     p_value = (tests.ks or tests.chi_squared).p_value
     assert p_value * 20 == pytest.approx(round(p_value * 20))  # so no refit was left out
 
@@ -77,3 +78,74 @@ def test_a_fit_whose_draws_overflow_has_no_p_values():
 def test_refits_travel_to_a_cluster():
     refits = Refits(fitted("weibull", draws("weibull", 30)).law, {}, None, None, 30, 10, 1)
     assert np.array_equal(pickle.loads(pickle.dumps(refits))(slice(0, 10)), refits(slice(0, 10)))
+
+
+def test_a_refit_that_would_be_refused_is_left_out():
+    """No t has a kurtosis under 3, and over half of the samples from a nearly normal one do."""
+    x = stats.t.ppf(np.linspace(0.005, 0.995, 25), 30)
+    law = fitted("student_t", x, method="moments").law
+    refits = Refits(law, {}, (1, 2, 4), None, 25, 160, 1)(slice(0, 160))
+    samples = stats.t.rvs(law.parameters[0], size=(4000, 25), random_state=0)
+    assert np.isnan(refits[:, 0]).mean() == pytest.approx(np.mean(stats.kurtosis(samples, axis=1) < 0), abs=0.12)
+
+
+EDGES = np.array([-np.inf, 0.6, 0.85, 1.1, 1.5, 2, np.inf])
+
+
+def binned(x, generator):
+    place = EDGES.searchsorted(x)
+    return EDGES[place - 1], EDGES[place]
+
+
+def inspected_until_withdrawn(x, generator):
+    (low, high), last = binned(x, generator), generator.choice(EDGES[2:-1], x.size)
+    return np.where(x > last, last, low), np.where(x > last, np.inf, high)
+
+
+def with_two_detection_limits(x, generator):
+    limit = generator.choice([0.6, 0.9], x.size)
+    return np.where(x < limit, -np.inf, x), np.maximum(x, limit)
+
+
+def within_the_range_of_an_instrument(x, generator):
+    return np.where(x < 0.7, -np.inf, x.clip(max=1.8)), np.where(x > 1.8, np.inf, x.clip(min=0.7))
+
+
+def test_binned_statistics_are_those_of_choulakian_lockhart_and_stephens():
+    x = draws("lognormal", 200)
+    result = fitted_to_ranges("normal", *binned(x, None))
+    cdf = stats.norm.cdf(EDGES, *result.law.parameters)
+    gaps, inner, weights = (stats.ecdf(x).cdf.evaluate(EDGES) - cdf)[1:-1], cdf[1:-1], (cdf[2:] - cdf[:-2]) / 2
+    expected = [np.abs(gaps).max(), 200 * gaps**2 @ weights, 200 * gaps**2 @ (weights / inner / (1 - inner))]
+    tests = result.goodness_of_fit
+    assert [tests.ks.statistic, tests.cvm.statistic, tests.ad.statistic] == close(expected, 1e-9)
+
+
+def test_detection_limits_are_withdrawals_in_a_mirror():
+    low, high = with_two_detection_limits(draws("lognormal", 50), np.random.default_rng(0))
+    result = fitted_to_ranges("normal", low, high)
+    steps = stats.ecdf(stats.CensoredData.right_censored(-high, np.isinf(low))).sf
+    corners = np.add.outer(high[low == high], [-1e-12, 1e-12])
+    gaps = steps.evaluate(-np.append(corners, 0.6)) - stats.norm.cdf(np.append(corners, 0.6), *result.law.parameters)
+    assert result.goodness_of_fit.ks.statistic == close(np.abs(gaps).max(), 1e-9)
+
+
+@pytest.mark.parametrize(
+    "record", [binned, inspected_until_withdrawn, with_two_detection_limits, within_the_range_of_an_instrument]
+)
+def test_p_values_of_ranges_are_uniform_when_the_family_is_right_and_small_when_not(record):
+    def p_value(name, n, seed):
+        ranges = record(draws("lognormal", n, seed), np.random.default_rng(seed + 100))
+        return fitted_to_ranges(name, *ranges, resamples=19, seed=seed).goodness_of_fit.ad.p_value
+
+    assert stats.kstest([p_value("lognormal", 60, seed) for seed in range(40)], "uniform").pvalue > 0.005
+    assert p_value("normal", 2000, 1) == 1 / 20
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "words"), [([1, 2, 3, 5, 6], [4, 3, 6, 7, 9], "overlap"), ([0, 1, 1, 2], [1, 2, 2, 3], "too few")]
+)
+def test_ranges_that_cannot_be_tested_say_why(low, high, words):
+    result = fitted_to_ranges("normal", np.array(low, float), np.array(high, float))
+    assert np.isnan(result.goodness_of_fit.ks.statistic)
+    assert any(words in one.message for one in result.warnings)

@@ -62,7 +62,7 @@ def _takes_end(problem: Problem, end: str | None) -> bool:
     fixed, recipe = problem.fixed, problem.recipe
     if end is None:
         return recipe.takes_its_ends
-    return end in fixed and (recipe.takes_its_ends or fixed[end] == fixed.get(str(recipe.between)))
+    return end in fixed and (recipe.takes_its_ends or fixed[end] == fixed.get("mode"))
 
 
 def _censored_outside(sample: Sample, low: float, high: float) -> float:

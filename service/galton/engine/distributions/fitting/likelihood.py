@@ -10,7 +10,7 @@ from galton.engine.distributions.family import Family
 from galton.engine.distributions.fitting.observed import Observed
 from galton.engine.distributions.fitting.recipe import Parameters
 from galton.engine.distributions.fitting.sample import Sample
-from galton.engine.distributions.tails import Formula
+from galton.engine.distributions.tails import NEARLY_UNDERFLOWING, Formula, patched
 from galton.engine.distributions.windows import log_between
 from galton.engine.run import run, slices
 
@@ -23,14 +23,12 @@ class Likelihood:
 
     def __init__(self, family: Family, sample: Sample, fineness: int | None = None) -> None:
         """With a `fineness`, a long sample is compressed."""
-        self.family, exact = family, sample.exact
+        self.family, exact, discrete = family, sample.exact, family.kind == "discrete"
         sufficient = family.fitting.sufficient if exact.size and exact.values.ndim == 1 else None
         # A smooth formula for a mass also holds between whole numbers, where compressed values fall. Its tails do not.
-        discrete = family.kind == "discrete"
         is_smooth = not (discrete and (family.fitting.kinked or sample.n_censored))
-        used = (
-            sample.compressed(fineness) if fineness and is_smooth and (sample.n_censored or not sufficient) else sample
-        )
+        is_slow = sample.n_censored or not sufficient
+        used = sample.compressed(fineness) if fineness and is_smooth and is_slow else sample
         self.is_compressed = used is not sample
         self._parts: list[Callable[[Parameters], Any]] = []
         if sufficient:
@@ -40,7 +38,7 @@ class Likelihood:
             self._add(family.log_density if discrete and self.is_compressed else family.logpdf, used.exact)
         self._add(family.logsf, used.above)
         self._add(family.logcdf, used.below)
-        self._add(partial(log_between, family), used.between, used.upper_ends)
+        self._add(partial(_log_of_range, family), used.between, used.upper_ends)
 
     def __call__(self, parameters: Parameters) -> Any:
         first, *others = (part(parameters) for part in self._parts)
@@ -61,3 +59,11 @@ class Likelihood:
 
         if observed.size:
             self._parts.append(total)
+
+
+def _log_of_range(family: Family, low: Any, high: Any, *parameters: Any) -> Any:
+    """A plain difference takes a third of the work, and most ranges are wide enough for it."""
+    up_to_high = family.cdf(high, *parameters)
+    share = up_to_high - family.cdf(low, *parameters)
+    cancels = ~(share > 1e-3 * up_to_high + NEARLY_UNDERFLOWING)
+    return patched(np.log(share), cancels, partial(log_between, family), low, high, *parameters)

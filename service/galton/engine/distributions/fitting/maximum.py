@@ -138,14 +138,13 @@ def _solved(problem: Problem, likelihood: Likelihood, parameters: Parameters) ->
 
 
 def _search(problem: Problem, likelihood: Likelihood) -> Peak:
-    first = starts(problem)
+    many_summits = problem.is_kinked and "mode" in problem.terms and problem.sample.exact.size > 2
+    first = _starts_across_modes(problem, likelihood) if many_summits else starts(problem)
 
     def holding(values: Mapping[str, float]) -> Peak:
         return climb(problem.holding(values), likelihood, first)
 
     inside = climb(problem, likelihood, first)
-    if problem.is_kinked and problem.recipe.between in problem.terms and problem.sample.exact.size:
-        inside = _across_modes(problem, likelihood, inside)
     faces = [holding(face) for face in _faces(problem, inside) if face.keys() - problem.fixed]
     at_infinity = {name: holding({name: _AS_GOOD_AS_INFINITE}).height for name in _loosely_bound(problem, inside)}
     rival = max([-math.inf, *(face.height for face in faces), *at_infinity.values()])
@@ -158,18 +157,17 @@ def _search(problem: Problem, likelihood: Likelihood) -> Peak:
     return replace(inside, at_infinity=at_infinity)
 
 
-def _across_modes(problem: Problem, likelihood: Likelihood, found: Peak) -> Peak:
-    """A kinked likelihood has a summit with the mode at almost every observation. Try a spread, each with its ends."""
-    values = problem.sample.exact.values
-    modes = values[np.linspace(0, values.size - 1, min(values.size, _MODES_TRIED), dtype=int), None]
-    ends = problem.holding({str(problem.recipe.between): modes})
-    places = ends.with_fixed(found.parameters)
-    if ends.terms:
-        chart = ends.chart(places)
-        summits = newton(lambda at: likelihood(chart(at)), len(ends.terms), modes.size, problem.sample.n_informative)
+def _starts_across_modes(problem: Problem, likelihood: Likelihood) -> Parameters:
+    """A triangle has a summit with its mode at almost every observation. Gives a spread of them, each with its ends."""
+    sample = problem.sample
+    modes = np.unique(sample.stand_ins(*problem.reach).quantile(np.linspace(0, 1, _MODES_TRIED)))[:, None]
+    for_ends = problem.holding({"mode": modes})
+    places = for_ends.with_fixed([sample.lowest, modes, sample.highest])
+    if for_ends.terms:
+        chart = for_ends.chart(places)
+        summits = newton(lambda at: likelihood(chart(at)), len(for_ends.terms), modes.size, sample.n_informative)
         places = chart(summits.positions.T[..., None])
-    other = climb(problem, likelihood, [np.ravel(place) if np.size(place) > 1 else place.item() for place in places])
-    return other if other.converged and other.height > found.height else found
+    return [place.ravel() for place in np.broadcast_arrays(*places)]
 
 
 def _faces(problem: Problem, inside: Peak) -> list[Mapping[str, float]]:

@@ -101,7 +101,7 @@ class Observed:
         return Observed(self.values[chosen], self.counts[chosen])
 
     def negated(self) -> Observed:
-        return Observed(-self.values[::-1], self.counts[::-1])
+        return Observed(-self.values[::-1], self.counts[::-1].copy())
 
     def standardized(self) -> Floats:
         return (self.values - self.mean[..., None]) / self.sd[..., None]

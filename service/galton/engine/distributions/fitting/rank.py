@@ -59,9 +59,13 @@ def families_named(names: Sequence[str]) -> list[Family]:
 
 
 def families_for(sample: Sample) -> list[Family]:
-    """The discrete families for whole numbers from 0 up, and else the continuous. Censored data are measurements."""
-    counts = not sample.n_censored and sample.lowest >= 0 and sample.exact.are_whole
-    if counts and sample.lowest > 0:
+    """The discrete families for whole numbers from 0 up, and else the continuous.
+
+    Censored values are measurements, unless some are exactly 0, as in a table of counts that ends with "5 or more".
+    """
+    x = sample.exact
+    counts = bool(x.size) and x.are_whole and (x.lowest == 0 if sample.n_censored else x.lowest >= 0)
+    if counts and (x.lowest > 0 or sample.n_censored):
         message = "The values are whole numbers, and were taken as counts. If they are measurements, name `families`."
         warn("taken_as_counts", message, "#/families")
     return [family for family in FAMILIES.values() if (family.kind == "discrete") == counts]
