@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from galton.engine.distributions.families import FAMILIES
 from galton.engine.errors import Refusal
@@ -117,3 +118,9 @@ def test_refusals_name_the_cause(spec, pointer, words):
         law(spec)
     assert raised.value.pointer == pointer
     assert words in raised.value.detail
+
+
+def test_an_f_is_met_by_two_upper_quantiles():
+    quantiles = [{"p": p, "x": stats.f.ppf(p, 6, 18)} for p in (0.9, 0.99)]
+    met = law({"family": "f", "quantiles": quantiles})
+    assert stats.f.cdf([one["x"] for one in quantiles], *met.parameters) == close([0.9, 0.99], 1e-9)

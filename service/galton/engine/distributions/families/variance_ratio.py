@@ -46,6 +46,13 @@ def _f_from_moments(mean: float, sd: float) -> tuple[float, float]:
     return (df2 - 2) / (np.square(np.divide(sd, mean)) * (df2 - 4) / 2 - 1), df2
 
 
+def _f_from_quantiles(p: Any, x: Any) -> tuple[float, float]:
+    """Above 1 the cdf is not monotone in `df1`, so that is left to the reciprocal, whose degrees are swapped."""
+    if x[0] > 1:
+        return _f_from_quantiles(1 - p[::-1], 1 / x[::-1])[::-1]
+    return two_shapes(lambda x, df1, df2: beta.logit(*_f_as_beta(x, df1, df2), df1 / 2, df2 / 2), p, x)
+
+
 def _f_bulk_quantile(p: Any, df1: Any, df2: Any) -> Any:
     logs = [np.log(df1), np.log(df2)]
     return np.exp(interpolated(lambda p, a, b: np.log(F.quantile(p, np.exp(a), np.exp(b))), p, logs, 9))
@@ -68,9 +75,7 @@ F: Family = Family(
     mean=_f_mean,
     sd=lambda df1, df2: _f_mean(df1, df2) * np.sqrt(2 * np.abs(1 + (df2 - 2) / df1) / np.maximum(df2 - 4, 0)),
     from_moments=_f_from_moments,
-    from_quantiles=lambda p, x: two_shapes(
-        lambda x, df1, df2: beta.logit(*_f_as_beta(x, df1, df2), df1 / 2, df2 / 2), p, x
-    ),
+    from_quantiles=_f_from_quantiles,
     draw=np.random.Generator.f,
     fitting=Recipe(
         start=lambda x: _LIKELY_DFS,
