@@ -24,11 +24,11 @@ _FIELDS_OF_A_FAMILY = ("parameters", "moments", "quantiles")
 _FIELDS = {"empirical": ("values", "weights"), "mixture": ("components", "weights")}
 
 
-def family_named(name: str) -> Family:
+def family_named(name: str, pointer: str = "#/family") -> Family:
     if name in _FIELDS:
-        raise Refusal(f"The {name} family has no parameters to fit. Name one that has.", pointer="#/family")
+        raise Refusal(f"The {name} family has no parameters to fit. Name one that has.", pointer=pointer)
     if name not in FAMILIES:
-        raise Refusal(f"There is no family {quoted(name)}. {suggestion(name, FAMILIES)}", pointer="#/family")
+        raise Refusal(f"There is no family {quoted(name)}. {suggestion(name, FAMILIES)}", pointer=pointer)
     return FAMILIES[name]
 
 

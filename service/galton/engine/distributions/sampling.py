@@ -76,9 +76,8 @@ def _table(distribution: Distribution, rising: bool) -> CubicTable | _StepTable 
     if (values := distribution.atoms(_MOST_STEPS)) is not None:
         return _StepTable.of(distribution, values)
     if isinstance(distribution, Mixture) and not rising:
-        return CubicTable.of(
-            distribution.by_component, lambda p: distribution.by_component(1 - p), distribution.support
-        )
+        draw = distribution.by_component
+        return CubicTable.of(draw, lambda p: draw(1 - p), distribution.support)
     if distribution.discrete and not isinstance(distribution, Mixture):
         return _RoundedTable.of(distribution)
     return CubicTable.of(distribution.quantile, distribution.upper_quantile, distribution.support)
@@ -145,10 +144,8 @@ class _RoundedTable:
     @classmethod
     def of(cls, distribution: Distribution) -> Self:
         median, (low, high) = distribution.quantile(np.array([0.5]))[0], distribution.support
-        lower, upper = (
-            partial(_spread_quantile, distribution, median),
-            partial(_spread_upper_quantile, distribution, median),
-        )
+        lower = partial(_spread_quantile, distribution, median)
+        upper = partial(_spread_upper_quantile, distribution, median)
         return cls(CubicTable.of(lower, upper, (low - median, high - median)), median)
 
     @property

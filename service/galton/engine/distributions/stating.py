@@ -71,9 +71,8 @@ def _standard_member(family: Family, shapes: Mapping[str, Any]) -> tuple[float, 
 
 
 def _placed(family: Family, standard: tuple[float, ...], location: float, scale: float) -> tuple[float, ...]:
-    return tuple(
-        (dict(zip(family.parameters, standard, strict=True)) | {"location": location, "scale": scale}).values()
-    )
+    named = dict(zip(family.parameters, standard, strict=True)) | {"location": location, "scale": scale}
+    return tuple(named.values())
 
 
 def _or_give_the_shape(family: Family) -> str:
@@ -115,9 +114,10 @@ def _meeting_quantiles(
     p, x = np.array(sorted((one.p, one.x) for one in quantiles)).T
     if (np.diff(p) == 0).any() or (np.diff(x) <= 0).any():
         raise Refusal("Each quantile needs its own `p`, and a larger `p` a larger `x`.", pointer="#/quantiles")
-    found = (
-        _placed(family, standard, *line(family.quantile(p, *standard), x)) if standard else family.from_quantiles(p, x)
-    )
+    if standard:
+        found = _placed(family, standard, *line(family.quantile(p, *standard), x))
+    else:
+        found = family.from_quantiles(p, x)
     gap = np.diff(x).min() if needed > 1 else abs(x[0])
     if not (family.admits(*found) and family.cdf(x[0], *found) > 0 and _agree(family.quantile(p, *found), x, gap, x)):
         detail = f"No {family.name} distribution has these quantiles. Change them, or choose another family."

@@ -59,9 +59,8 @@ def quantile_between(family: Family, p: Any, q: Any, low: Any, high: Any, log_ma
     x = patched(x, trusted & (below >= above), family.upper_quantile, above, *parameters)
     window = p, q, low, high, log_mass, *parameters
     if family.kind == "discrete":
-        return first_whole(
-            partial(_reached, family), np.clip(np.nan_to_num(x, posinf=0, neginf=0), low + 1, high), *window
-        )
+        guess = np.clip(np.nan_to_num(x, posinf=0, neginf=0), low + 1, high)
+        return first_whole(partial(_reached, family), guess, *window)
     x = patched(np.clip(x, low, high), ~trusted, partial(_solved, family), *window)
     near_an_end = trusted & (np.minimum(p, q) * mass < _CANCELLING * tail)
     return patched(x, near_an_end, partial(_polished, family), x, *window)

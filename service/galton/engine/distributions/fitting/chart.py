@@ -30,20 +30,23 @@ class Coordinate:
             return self.low + (self.origin - self.low) * np.exp(position)
         if self.low is None:
             return self.high - (self.high - self.origin) * np.exp(position)
-        return self.low + (self.high - self.low) * special.expit(position + self._log_gaps(self.origin, -1))
+        return self.low + (self.high - self.low) * special.expit(position + self._straightened(self.origin))
 
     def position(self, value: Any) -> Any:
         """The inverse of `value`, for a parameter that has a lower bound."""
-        return self._log_gaps(value, -1) - self._log_gaps(self.origin, -1)
+        return self._straightened(value) - self._straightened(self.origin)
 
     def log_slope(self, position: Any) -> Any:
         """The log of the derivative of `value`, up to a constant."""
         if self.low is None and self.high is None:
             return 0.0
-        return position if self.low is None or self.high is None else self._log_gaps(self.value(position), 1)
+        if self.low is None or self.high is None:
+            return position
+        value = self.value(position)
+        return np.log(value - self.low) + np.log(self.high - value)
 
-    def _log_gaps(self, value: Any, sign: int) -> Any:
-        return np.log(value - self.low) + (0 if self.high is None else sign * np.log(self.high - value))
+    def _straightened(self, value: Any) -> Any:
+        return np.log(value - self.low) - (0 if self.high is None else np.log(self.high - value))
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,5 @@ class Chart:
         def pick(value: Any) -> Any:
             return value[row, 0] if np.ndim(value) else value
 
-        return Chart(
-            self.held, [replace(one, origin=pick(one.origin), unit=pick(one.unit)) for one in self.coordinates]
-        )
+        picked = [replace(one, origin=pick(one.origin), unit=pick(one.unit)) for one in self.coordinates]
+        return Chart(self.held, picked)

@@ -12,7 +12,8 @@ from galton.engine.distributions.distribution import Member
 from galton.engine.distributions.family import Family
 from galton.engine.distributions.fitting.checks import checked_problem
 from galton.engine.distributions.fitting.goodness import GoodnessOfFit, goodness_of_fit
-from galton.engine.distributions.fitting.intervals.uncertainty import Uncertainty, uncertainty
+from galton.engine.distributions.fitting.intervals.choice import uncertainty
+from galton.engine.distributions.fitting.intervals.uncertainty import Uncertainty
 from galton.engine.distributions.fitting.likelihood import Likelihood
 from galton.engine.distributions.fitting.maximum import maximum
 from galton.engine.distributions.fitting.model import DistributionModel, Spread
@@ -95,17 +96,13 @@ def fit(family: Family, sample: Sample, options: FitOptions) -> DistributionFit:
     known, log_likelihood = _by_moments(problem, match, options) if match else _by_likelihood(problem, options)
     law = Member(family, tuple(map(float, known.estimates)))
     (estimates, std_errors, lows, highs), covariance = known.of_parameters()
-    _warn_of_intervals(known, law)
-    if certain := [term for term, error in zip(problem.terms, std_errors.tolist(), strict=True) if error == 0]:
-        message = f"The data leave no doubt of {listed(certain)}, so there is nothing to test."
-        warn("undefined", message, nulls=("statistic", "p_value"))
+    _warn_of_intervals(known, law, std_errors)
 
     probabilities = options.probabilities
     quantiles = known.of_quantiles(np.array(probabilities)).T.tolist()
-    cdf, sf = (
-        None if options.x is None else [Estimate(*row) for row in known.of(tail, options.x).T.tolist()]
-        for tail in (family.cdf, family.sf)
-    )
+    cdf = sf = None
+    if options.x is not None:
+        cdf, sf = ([Estimate(*row) for row in known.of(tail, options.x).T.tolist()] for tail in (family.cdf, family.sf))
     n, count = sample.n, len(problem.terms)
     df = max(n - count + 1, 1) if count > 1 else math.inf  # as in the intervals
     return DistributionFit(
@@ -155,7 +152,7 @@ def _by_moments(problem: Problem, match: Matching, options: FitOptions) -> tuple
     return replace(known, estimates=estimates, nudges=nudges, likeliest=known.estimates), log_likelihood
 
 
-def _warn_of_intervals(known: Uncertainty, law: Member) -> None:
+def _warn_of_intervals(known: Uncertainty, law: Member, std_errors: Floats) -> None:
     problem = known.problem
     if problem.terms and not known.region:
         message = "The data are too few to bound the parameters at this `confidence`, so there are no intervals."
@@ -168,3 +165,6 @@ def _warn_of_intervals(known: Uncertainty, law: Member) -> None:
     if reached := [name for name in problem.terms if values[name] in edges[name]]:
         message = f"The estimate of {listed(reached)} is at the end of its range, so its uncertainty is one-sided."
         warn("at_boundary", message, nulls=("statistic", "p_value"))
+    if certain := [term for term, error in zip(problem.terms, std_errors.tolist(), strict=True) if error == 0]:
+        message = f"The data leave no doubt of {listed(certain)}, so there is nothing to test."
+        warn("undefined", message, nulls=("statistic", "p_value"))

@@ -60,7 +60,7 @@ def goodness_of_fit(
 def _obstacle(problem: Problem, table: LifeTable | None) -> str | None:
     if not (table and table.events.size):
         return "the ranges overlap, so how other values would have been recorded is unknown. Compare fits by `aicc`"
-    shares_seen = np.unique(table.events.values).size - (not table.withdrawn.size)
-    if not problem.sample.exact.size and shares_seen <= len(problem.terms):
+    free_shares = np.unique(table.events.values).size - (0 if table.withdrawn.size else 1)
+    if not problem.sample.exact.size and free_shares <= len(problem.terms):
         return "the ranges are too few to test anything beyond the parameters"
     return None

@@ -28,6 +28,10 @@ class Term(Record):
     is_share: bool = False
     """Whether all this describes its share of the way from the parameter before it to the one after."""
 
+    def coordinate(self, family: Family) -> Coordinate:
+        index, whole = list(family.parameters).index(self.name), family.parameters[self.name].whole
+        return Coordinate(index, self.low, self.high, self.origin, whole=whole, is_share=self.is_share)
+
 
 class Spread(Record):
     """Coordinates are `axes @ distance`, and distances are tabulated by the normal scores `mixing @ independent`."""
@@ -118,13 +122,8 @@ class DistributionModel(Model):
 
     def _draw_parameters(self, spread: Spread, uniforms: Matrix) -> Parameters:
         """A draw that is no member, as when it has overflowed, gives way to the estimates."""
-        family, names = self._family, list(self._family.parameters)
-        coordinates = [
-            Coordinate(
-                names.index(one.name), one.low, one.high, one.origin, 1, family.parameters[one.name].whole, one.is_share
-            )
-            for one in spread.terms
-        ]
+        family = self._family
+        coordinates = [term.coordinate(family) for term in spread.terms]
         parameters = Chart(self._estimates, coordinates)(spread.positions(uniforms))
         valid = family.admits(*parameters)
         return [np.where(valid, *choices) for choices in zip(parameters, self._estimates, strict=True)]

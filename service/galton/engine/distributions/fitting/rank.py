@@ -46,12 +46,7 @@ class Ranking(Result):
 
 
 def families_named(names: Sequence[str]) -> list[Family]:
-    families = []
-    for index, name in enumerate(names):
-        try:
-            families.append(family_named(name))
-        except Refusal as refusal:
-            raise Refusal(refusal.detail, pointer=pointer_to("families", index)) from None
+    families = [family_named(name, pointer_to("families", index)) for index, name in enumerate(names)]
     if len({family.kind for family in families}) > 1:
         detail = "A density and a mass cannot be compared. Rank continuous families, or discrete ones."
         raise Refusal(detail, pointer="#/families")
@@ -74,7 +69,8 @@ def families_for(sample: Sample) -> list[Family]:
 def rank(families: Sequence[Family], sample: Sample, options: FitOptions) -> Ranking:
     """A fixed parameter applies to the families that have one of its name."""
     known = {name for family in families for name in family.parameters}
-    for name in sorted(options.fixed.keys() - known):
+    if unknown := options.fixed.keys() - known:
+        name = min(unknown)
         detail = f"None of the families has a parameter {quoted(name)}. {suggestion(name, known)}"
         raise Refusal(detail, pointer=pointer_to("fixed", name))
     options.check_budget(len(families), sample.n)

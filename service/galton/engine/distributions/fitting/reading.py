@@ -68,14 +68,14 @@ def _ranges(table: Table, low_name: str, high_name: str, counts: str | None, dis
     # A range of whole numbers includes its lower end.
     excluded = np.ceil(low) - 1 if discrete else low
     both = low < high
+    # As complex numbers, pairs sort far more quickly than as rows.
     pairs, pair_of_row = np.unique(excluded[both] + 1j * high[both], return_inverse=True)
+    pair_counts = np.bincount(pair_of_row, None if weights is None else weights[both]).astype(float)
     return Sample(
         _part(low, weights, low == high),
         above=_part(excluded, weights, np.isnan(high)),
         below=_part(high, weights, np.isnan(low)),
-        between=Observed(
-            pairs.real.copy(), np.bincount(pair_of_row, None if weights is None else weights[both]).astype(float)
-        ),
+        between=Observed(pairs.real.copy(), pair_counts),
         upper_ends=pairs.imag.copy(),
     )
 

@@ -65,7 +65,7 @@ class Refits:
             as_far += np.count_nonzero(simulated >= statistics * (1 - _ROUNDING), axis=0)
             valid += np.count_nonzero(~np.isnan(simulated), axis=0)
             report(chunk.stop, self.resamples)
-        return np.where(np.isfinite(statistics), as_far / valid, np.nan)
+        return np.where(np.isfinite(statistics) & (valid > 1), as_far / valid, np.nan)
 
     def __call__(self, chunk: slice) -> Matrix:
         rows = chunk.stop - chunk.start

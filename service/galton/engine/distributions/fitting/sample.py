@@ -52,17 +52,15 @@ class Sample:
         """Some observation is known to be no lower than this."""
         if not self.n_censored:
             return self.exact.highest
-        return np.concatenate([part.values[-1:] for part in (self.exact, self.above, self.between)]).max(
-            initial=-math.inf
-        )
+        return max((part.highest for part in (self.exact, self.above, self.between) if part.size), default=-math.inf)
 
     def compressed(self, fineness: int) -> Sample:
         """The sample with its long parts compressed, or itself if it has none. A ranking does this once."""
         if fineness not in self._compressed:
-            parts = {name: compressed(getattr(self, name), fineness) for name in ("exact", "above", "below")}
-            if all(part is getattr(self, name) for name, part in parts.items()):
+            exact, above, below = (compressed(part, fineness) for part in (self.exact, self.above, self.below))
+            if exact is self.exact and above is self.above and below is self.below:
                 return self
-            self._compressed[fineness] = replace(self, **parts)  # type: ignore[arg-type]
+            self._compressed[fineness] = replace(self, exact=exact, above=above, below=below)
         return self._compressed[fineness]
 
     def stand_ins(self, low: float, high: float) -> Observed:

@@ -55,9 +55,8 @@ def newton(objective: Objective, dimensions: int, problems: int, n: float) -> Su
     points = np.ascontiguousarray((probes @ offsets).swapaxes(0, 1))
     for _ in range(_MOST_NEWTON_STEPS):
         checkpoint()
-        if not _advance(
-            objective(points), offsets, weights, spacing, float(n), state, positions, steps, probes, axes, points
-        ):
+        values = objective(points)
+        if not _advance(values, offsets, weights, spacing, float(n), state, positions, steps, probes, axes, points):
             break
     converged = (state[:, _GAIN] < _NOISY_GAIN) & (state[:, _MOVE] < _SMALL_MOVE)
     return Summits(positions, state[:, _HEIGHT], converged, axes)

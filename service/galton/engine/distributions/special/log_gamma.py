@@ -18,9 +18,8 @@ def _series(z: Any, coefficients: Any) -> Any:
 
 def power_mean_slope(z: Any) -> Any:
     """(gamma(1 - z) - 1) / z, which is Euler's constant at 0."""
-    slope = patched(
-        special.gammaln(1 - z) / z, abs(z) < _SERIES_WITHIN, lambda z: np.euler_gamma + z * _series(z, _COEFFICIENTS), z
-    )
+    plain = special.gammaln(1 - z) / z
+    slope = patched(plain, abs(z) < _SERIES_WITHIN, lambda z: np.euler_gamma + z * _series(z, _COEFFICIENTS), z)
     return slope * special.exprel(slope * z)
 
 
@@ -51,9 +50,5 @@ def log_shape_information(shape: Any) -> Any:
 
 def log_less_digamma(shape: Any) -> Any:
     """log(shape) - digamma(shape), by its series where that cancels."""
-    return patched(
-        np.log(shape) - special.digamma(shape),
-        shape > 300,
-        lambda a: (1 + (1 - 0.1 / a / a) / (6 * a)) / (2 * a),
-        shape,
-    )
+    plain = np.log(shape) - special.digamma(shape)
+    return patched(plain, shape > 300, lambda a: (1 + (1 - 0.1 / a / a) / (6 * a)) / (2 * a), shape)

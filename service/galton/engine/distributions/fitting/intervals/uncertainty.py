@@ -7,15 +7,10 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import special
 
 from galton.engine.distributions.fitting.chart import Chart
-from galton.engine.distributions.fitting.intervals.cloud import HIGHEST_CONFIDENCE, Cloud, settle_cloud
-from galton.engine.distributions.fitting.intervals.contour import signed_root_limit, trace_contour
-from galton.engine.distributions.fitting.intervals.region import Outline, Pivot, Region, both_ends, exact_limits
-from galton.engine.distributions.fitting.intervals.slices import slice_contour
-from galton.engine.distributions.fitting.likelihood import Likelihood
-from galton.engine.distributions.fitting.maximum import Peak
+from galton.engine.distributions.fitting.intervals.cloud import Cloud
+from galton.engine.distributions.fitting.intervals.region import Outline, Region, both_ends, exact_limits
 from galton.engine.distributions.fitting.problem import Problem
 from galton.engine.distributions.fitting.recipe import Parameters
 from galton.engine.distributions.tails import Formula
@@ -26,7 +21,6 @@ from galton.engine.shapes import Floats, Matrix
 
 _NUDGE = 0.002  # in standard errors
 _TARGETS_AT_ONCE = 16
-_FEWEST_FOR_A_PROFILE = 10
 
 
 @dataclass(frozen=True)
@@ -96,10 +90,8 @@ class Uncertainty:
             estimates = [self.estimates[index] for index in indices]
             limits = exact_limits(problem, both_ends(self.confidence))
             lows, highs = np.array([limits[index] for index in indices]).T
-            table = np.array(
-                [estimates, _lengths(deviations), np.minimum(lows, estimates), np.maximum(highs, estimates)]
-            )
-            return table, deviations @ deviations.T
+            rows = estimates, _lengths(deviations), np.minimum(lows, estimates), np.maximum(highs, estimates)
+            return np.array(rows), deviations @ deviations.T
         table = self.of(_parameter, indices)
         for term in self.unbounded:
             table[3, problem.terms.index(term)] = math.inf
@@ -126,56 +118,6 @@ def _let_the_mode_reach_its_ends(lows: Floats, highs: Floats) -> None:
 
 def _lengths(rows: Matrix) -> Floats:
     return np.hypot.reduce(rows, axis=1, initial=0)
-
-
-def uncertainty(problem: Problem, peak: Peak, likelihood: Likelihood, confidence: float) -> Uncertainty:
-    if not problem.terms:
-        return Uncertainty(problem, peak.parameters, confidence, None, None)
-    # Open-ended observations say less than others, and nothing of spread once they far outnumber them.
-    n = min(problem.sample.n, 2 * problem.sample.n_informative)
-    limit = signed_root_limit(confidence, n, len(problem.terms))
-    unbounded = tuple(name for name, height in peak.at_infinity.items() if height > peak.height - limit**2 / 2)
-    nudges = None if peak.axes is None or problem.may_peak_at_a_corner else Nudges.along(peak.chart, peak.axes)
-    region = _region(problem, peak, likelihood, confidence, limit, bool(unbounded))
-    return Uncertainty(problem, peak.parameters, confidence, region, nudges, unbounded)
-
-
-def _region(
-    problem: Problem, peak: Peak, likelihood: Likelihood, confidence: float, limit: float, is_open: bool
-) -> Region | None:
-    """The quickest kind that can be trusted."""
-    recipe, sample, count = problem.recipe, problem.sample, len(problem.terms)
-    chart, axes = peak.chart, peak.axes
-    if recipe.pivot and problem.is_plain and count == 1:
-        return Pivot(problem, confidence)
-    if axes is None:
-        chart, ends = problem.chart(peak.parameters), (recipe.lower_end, recipe.between, recipe.upper_end)
-        axes = np.diag([1.0 if term in ends else sample.n_informative**-0.5 for term in problem.terms])
-    has_cliffs = problem.has_free_end or any(one.whole for one in chart.coordinates)
-    is_tiny = count > 1 and sample.n < _FEWEST_FOR_A_PROFILE and not sample.n_censored
-    if not (has_cliffs or is_open or is_tiny) and (peak.axes is not None or recipe.kinked):
-        score = critical_value(confidence)
-        if contour := trace_contour(likelihood, peak.height, chart, axes, limit, score):
-            return contour
-        # When a test stops at a set time the integrated likelihood is not exact, and the profile covers better.
-        needs_profile = count == 2 and (sample.n_censored > 0 or confidence > HIGHEST_CONFIDENCE)
-        if needs_profile and (sliced := slice_contour(problem, peak, likelihood, limit, score)):
-            return sliced
-    if count > 1 and _levels_off(problem, peak.height - limit**2):
-        return None
-    first_axes = axes / np.maximum(np.abs(axes).max(axis=0) / 2, 1)
-    return settle_cloud(likelihood, chart, first_axes, confidence, sample.n_informative)
-
-
-def _levels_off(problem: Problem, height: float) -> bool:
-    """Whether the likelihood has no integral, as the spread can grow without bound and keep it above this `height`.
-
-    It takes two observations bounded on both sides to prevent that. With none, it tends to that of tossing a coin.
-    """
-    sample = problem.sample
-    bounded = sample.exact.n + sample.between.total(sample.between.values > problem.reach[0])
-    sides = np.array([sample.above.n, sample.n - sample.above.n])
-    return bool(bounded == 1 or (bounded == 0 and special.xlogy(sides, sides / sample.n).sum() > height))
 
 
 def _parameter(index: Any, *parameters: Any) -> Any:
