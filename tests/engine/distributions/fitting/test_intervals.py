@@ -169,3 +169,18 @@ def test_a_few_returns_from_a_large_fleet(name, standard):
         assert falls == close([6 * np.log1p(stats.t.ppf(0.975, 11) ** 2 / 11)] * 2, 5e-3)
         drawn = standard.ppf(row.p, *(model[term] for term in result.law.family.parameters))
         assert 0.9 < np.mean((row.conf_low < drawn) & (drawn < row.conf_high)) < 0.98
+
+
+def test_the_floor_of_a_shape_may_cut_its_profile_off():
+    x = np.sort(draws("generalized_pareto", 20))
+    exact, stop = x[:12], x[12]
+    result = fitted("generalized_pareto", exact, np.full(8, stop), probabilities=[0.9])
+
+    def profile(ninth_decile):
+        shapes = np.linspace(-1, 8, 2000)
+        law = stats.genpareto(shapes, scale=ninth_decile / stats.genpareto.ppf(0.9, shapes))
+        return (law.logpdf(exact[:, None]).sum(axis=0) + 8 * law.logsf(stop)).max()
+
+    assert result.coefficients[1].conf_low == pytest.approx(-1, abs=0.02)
+    falls = [result.log_likelihood - profile(end) for end in ends(result.quantiles[0])]
+    assert falls == close([10 * np.log1p(stats.t.ppf(0.975, 19) ** 2 / 19)] * 2, 0.02)

@@ -24,6 +24,7 @@ _MOST_PASSES = 10
 _CLOSE_ENOUGH = 1e-3
 _NEAR_OVERFLOW = 600  # in a log, where a contour closes only because doubles end
 _FARTHEST = 12  # in the log of the spread
+_AT_A_FLOOR = -5  # where a shape's floor cuts the contour off
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def slice_contour(problem: Problem, peak: Peak, likelihood: Likelihood, limit: f
     """None if the contour does not close."""
     chart, n = peak.chart, problem.sample.n_informative
     spread_comes_first = chart.coordinates[0].low is not None and problem.terms[1] != "shape"
+    floor = _AT_A_FLOOR if problem.recipe.floors.keys() & set(problem.terms) else -np.inf
 
     def positions(spread: Floats, other: Floats) -> Floats:
         return np.array(np.broadcast_arrays(*((spread, other) if spread_comes_first else (other, spread))))
@@ -68,9 +70,10 @@ def slice_contour(problem: Problem, peak: Peak, likelihood: Likelihood, limit: f
     for _ in range(_MOST_PASSES):
         ridge = summits(spread, ridge)
         depths = np.sign(spread) * depth(spread, ridge)
-        if np.abs(depths - _DEPTHS)[[0, -1]].max() < _CLOSE_ENOUGH:
+        reaches_out = min(1 if spread[0] == floor else -depths[0], depths[-1]) > 1 - _CLOSE_ENOUGH
+        if reaches_out and np.abs(depths).max() < 1 + _CLOSE_ENOUGH:
             break
-        moved = _respaced(spread, depths)
+        moved = _respaced(spread, depths, floor)
         if not np.abs(moved).max() < _FARTHEST:
             return None
         spread, ridge = moved, np.interp(moved, spread, ridge)
@@ -84,9 +87,9 @@ def slice_contour(problem: Problem, peak: Peak, likelihood: Likelihood, limit: f
     return Slices(chart, score, rim) if np.abs(logs).max() < _NEAR_OVERFLOW else None
 
 
-def _respaced(spread: Floats, depths: Floats) -> Floats:
+def _respaced(spread: Floats, depths: Floats, floor: float) -> Floats:
     """Where slices should lie, from the `depths` that these have. An end that falls short goes up to twice as far."""
     ends, inner = [0, -1], [2, -3]
     rise_if_doubled = np.abs(depths[ends] - depths[inner]) / (1 - spread[inner] / spread[ends])
     first, last = spread[ends] * (1 + np.clip((1 - np.abs(depths[ends])) / rise_if_doubled, 0, 1))
-    return np.interp(_DEPTHS, [min(depths[0], -1), *depths, max(depths[-1], 1)], [first, *spread, last])
+    return np.interp(_DEPTHS, [min(depths[0], -1), *depths, max(depths[-1], 1)], [np.fmax(first, floor), *spread, last])
