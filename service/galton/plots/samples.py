@@ -53,7 +53,9 @@ def _fits(result: Fitted) -> Sequence[DistributionFit]:
 def _chart(fits: Sequence[DistributionFit], x: Axis, y: Axis, layers: list[Layer]) -> Chart:
     best = fits[0]
     title = f"{best.column}: {name_of(best.law)}" if len(fits) == 1 else f"{best.column}: the {len(fits)} best fits"
-    censored = f", {best.n_censored:,} censored; the data is its product-limit estimate" if best.n_censored else ""
+    has_ranges = best.n_censored > best.sample.above.n
+    how = "ranges are drawn at their middles or limits" if has_ranges else "the data is its product-limit estimate"
+    censored = f", {best.n_censored:,} censored; {how}" if best.n_censored else ""
     return Chart(title, x, y, layers, f"n = {best.n:,}{censored}")
 
 
