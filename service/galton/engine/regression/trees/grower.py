@@ -76,7 +76,7 @@ class Grower(threading.local):
                 weights=np.empty(n, np.uint8),
                 targets=np.empty(n),
                 member_weights=np.empty(n, np.uint8),
-                member_targets=np.empty(n),
+                member_distances=np.empty(n),
                 goes_left=np.empty(n, np.uint8),
                 gains=np.empty(n),
                 weights_so_far=np.empty(n, np.int32),

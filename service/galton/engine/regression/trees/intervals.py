@@ -28,7 +28,7 @@ def learn_errors(data: Training, out_of_bag: Floats, seed: int) -> Errors | None
     if not (rows := np.flatnonzero(~np.isnan(sizes)).astype(np.uint32)).size:
         return None
     draws, p = min(math.ceil(0.7 * rows.size), _MOST_DRAWS), len(data.x)
-    settings = Settings(max_depth=12, min_leaf=5 + math.isqrt(draws) // 2, min_gain=0.0, max_features=p, effort=1)
+    settings = Settings(max_depth=6, min_leaf=5 + math.isqrt(draws) // 2, min_gain=0.0, max_features=p, effort=1)
     ballot, parts = Ballot(data.x, 0), []
     for grove in Bagging(Grower(data._replace(y=sizes), settings), _TREES, rows, draws, seed, "spread"):
         ballot.add(grove.nodes.linked(data.levels, 0), grove.left_out)

@@ -24,8 +24,8 @@ def walkers_of(x: Matrix, levels: Ints) -> Walkers:
     return Walkers(x.T.copy(), bool(not levels.any() and x.max(initial=0) < MISSING))
 
 
-def _abreast() -> Indices:
-    return np.empty((2, _ROWS_ABREAST), np.uint32)
+def _abreast() -> NDArray[np.uint64]:
+    return np.empty((3, _ROWS_ABREAST), np.uint64)
 
 
 def find_leaves(tree: Linked, walkers: Walkers) -> Indices:

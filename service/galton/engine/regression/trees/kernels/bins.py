@@ -12,6 +12,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from galton.engine.kernels import In, Out, helper
+from galton.engine.regression.trees.kernels.impurity import target_of
 from galton.engine.regression.trees.kernels.layout import BINS, NO_GAIN, Bins, Rows, Summary
 
 _CROWDED = BINS // 8
@@ -52,7 +53,7 @@ def pack_rows(members: In[np.uint32], rows: Rows, node: Summary, min_leaf: int, 
     unit = math.sqrt(node.impurity) * node.weight / (1 << 62 - 2 * bits)  # no sum is above the weight times the sd
     per_unit = 1 / unit if unit else 0.0
     for index in range(members.size):
-        total += rows.member_targets[index] * per_unit
+        total += target_of(index, rows, node) * per_unit
         earlier, rounded = rounded, int(total)
         amounts[index] = (rounded - earlier << bits | rows.member_weights[index]) << bits | 1
     return Packing(unit, bits, members.size, node.weight, min_leaf, _GAIN_OF_NOISE * node.impurity / node.weight)

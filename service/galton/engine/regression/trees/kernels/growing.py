@@ -92,7 +92,7 @@ def _choose_split(
     if node.is_pure or size < 2 * settings.min_leaf or (depth == settings.max_depth and not gains.size):
         return split, used
     if not data.criterion.classes and (data.dealt.size > 1 or not data.is_binned[0]):
-        scatter_targets(scratch.rows.orders[0, span], scratch.rows)
+        scatter_targets(scratch.rows.orders[0, span], scratch.rows, node)
     share = size if depth >= DEEP else 0
     while True:
         share //= 8

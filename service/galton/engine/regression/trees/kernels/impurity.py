@@ -10,24 +10,28 @@ _TIE = 1e-12
 
 @helper
 def summarize_numbers(y: In[np.float64], rows: Rows, members: In[np.uint32]) -> Summary:
-    """Each node is centred afresh, so that no offset takes digits from its gains."""
+    """Each node is measured afresh from one of its own values, so that no offset takes digits from its gains."""
     origin, weight, total, squares, reach = y[members[0]], 0, 0.0, 0.0, 0.0
     for index in range(members.size):
         count, distance = rows.weights[members[index]], y[members[index]] - origin
-        rows.member_weights[index], rows.member_targets[index] = count, distance
+        rows.member_weights[index], rows.member_distances[index] = count, distance
         weight, total, reach = weight + int(count), total + count * distance, reach + abs(distance)
+        squares += count * distance * distance
     shift = total / weight
-    for index in range(members.size):
-        distance = rows.member_targets[index] - shift
-        rows.member_targets[index] = target = rows.member_weights[index] * distance
-        squares += target * distance
-    return Summary(weight, 1, squares / weight, _TIE * squares / weight, origin + shift, reach == 0)
+    impurity = max(squares / weight - shift * shift, 0.0)
+    return Summary(weight, 1, impurity, _TIE * impurity, origin + shift, reach == 0, shift)
 
 
 @helper
-def scatter_targets(members: In[np.uint32], rows: Rows) -> None:
+def target_of(index: int, rows: Rows, node: Summary) -> float:
+    """The weight of one of the node's rows, times its distance from their mean."""
+    return rows.member_weights[index] * (rows.member_distances[index] - node.shift)
+
+
+@helper
+def scatter_targets(members: In[np.uint32], rows: Rows, node: Summary) -> None:
     for index in range(members.size):
-        rows.targets[members[index]] = rows.member_targets[index]
+        rows.targets[members[index]] = target_of(index, rows, node)
 
 
 @helper
@@ -51,7 +55,7 @@ def summarize_classes(
         if count > most or (count == most and code < commonest):
             most, commonest = count, code
     impurity = (criterion.purities[weight] - purity) / (weight if criterion.entropy else weight * weight)
-    return Summary(weight, slots, impurity, _TIE * impurity, float(commonest), slots == 1)
+    return Summary(weight, slots, impurity, _TIE * impurity, float(commonest), slots == 1, 0.0)
 
 
 @helper

@@ -74,8 +74,8 @@ class Rows(NamedTuple):
     targets: Out[np.float64]
     """In the current node: a row's weight times its distance from the mean, or the slot of its class."""
     member_weights: Out[np.uint8]
-    member_targets: Out[np.float64]
-    """For a numeric response: `weights` and `targets` of the current node's rows, side by side."""
+    member_distances: Out[np.float64]
+    """For a numeric response: the current node's rows side by side, with their y less that of the first."""
     goes_left: Out[np.uint8]
     gains: Out[np.float64]
     """For the feature at hand: the gain of a cut after each of the node's sorted rows."""
@@ -92,6 +92,8 @@ class Summary(NamedTuple):
     """Gains that are closer than this differ by rounding alone, and the first one found wins."""
     prediction: float
     is_pure: bool
+    shift: float
+    """The mean of `Rows.member_distances`."""
 
 
 class Tally(NamedTuple):

@@ -7,7 +7,7 @@ from galton.engine.regression.trees.kernels.layout import FEATURE, LEAF, LEFT, R
 
 
 @helper
-def list_of(trees: Linked, node: int | np.uint32) -> slice:
+def list_of(trees: Linked, node: int | np.uint32 | np.uint64) -> slice:
     start = int(trees.values[node])
     return slice(start + 1, start + 1 + int(trees.lists[start]))
 
