@@ -59,13 +59,10 @@ def bin_edges(
 @kernel
 def count_into(values: In[np.float64], edges: In[np.float64], counts: Out[np.int64]) -> None:
     """Add finite `values` to the `counts` of about equal bins. Those outside go to the end bins."""
-    last = counts.size - 1
-    per_unit = counts.size / (edges[-1] - edges[0])
+    low, inner, last = edges[0], edges[1:-1], np.uint32(counts.size - 1)
+    per_unit = counts.size / (edges[-1] - low)
     for value in values:
-        guess = (value - edges[0]) * per_unit
-        index = int(min(guess, last)) if guess > 0 else 0
-        while index > 0 and value < edges[index]:
-            index -= 1
-        while index < last and value >= edges[index + 1]:
-            index += 1
+        index = np.uint32(np.fmin(np.fmax((value - low) * per_unit, 0.0), last))
+        if (value < edges[index]) | ((value >= edges[index + np.uint32(1)]) & (index < last)):  # rounding, and rare
+            index = np.uint32(np.searchsorted(inner, value, "right"))
         counts[index] += 1
