@@ -48,10 +48,9 @@ class GlmRequest(FitRequest):
         return self
 
     def is_quick(self) -> bool:
-        """One convex problem with no edge, on a few rows."""
-        plain = (
-            self.family != "negative_binomial" and self.link in (None, "logit", "probit") and self.intervals == "wald"
-        )
+        """A problem with no edge, on a few rows."""
+        links = (None, "logit", "probit") if self.family == "binomial" else (None, "log")
+        plain = self.link in links and self.intervals == "wald"
         return plain and self.offset is None and self.rows <= 500 and self.has_few_columns(self.formula)
 
     @property
