@@ -19,7 +19,7 @@ from galton.api.replies.encoder import Piece, encode
 from galton.api.replies.events import EventStream, event
 from galton.api.replies.formats import EVENTS, Representation, negotiate
 from galton.api.replies.sending import INTERNAL_ERROR, STALL_SECONDS, Header, send_problem, send_reply
-from galton.api.serving.capacity import SHORT_SECONDS, Capacity, Place
+from galton.api.serving.capacity import HEAD_START_SECONDS, SHORT_SECONDS, Capacity, Place
 from galton.api.serving.keys import require_key
 from galton.api.serving.memory import Claim
 from galton.api.serving.observing import note_fault
@@ -174,11 +174,13 @@ class Exchange:
 
     async def _in_thread[T](self, work: Callable[[], T]) -> T:
         """Meanwhile this watches the client and the clock, so that no long call in `work` can delay the reply."""
-        started = time.monotonic()
-        self.working = self.capacity.requests.submit(self.job.perform, work)
-        outcome = asyncio.wrap_future(self.working)
+        outcome: asyncio.Future[T] = asyncio.Future()  # until the work starts
         try:
-            while (await asyncio.wait([outcome], timeout=_TICK_SECONDS))[1]:
+            async with self.capacity.head_start:
+                started = time.monotonic()
+                self.working = self.capacity.requests.submit(self.job.perform, work)
+                await asyncio.wait([outcome := asyncio.wrap_future(self.working)], timeout=HEAD_START_SECONDS)
+            while not outcome.done() and (await asyncio.wait([outcome], timeout=_TICK_SECONDS))[1]:
                 self.listening = self.listening or asyncio.ensure_future(self.receive())
                 self.job.cancelled = self.listening.done()
                 self.job.check()

@@ -2,6 +2,9 @@
 
 Quick requests run on the event loop. Any other takes a place in the short lane; if it is still running after
 a moment it moves to the long lane and frees that place, or is turned away when the long lane is full.
+
+Each has a head start on the next. Work of a few milliseconds is mostly Python, and threads that pass the GIL back
+and forth would take half as long again.
 """
 
 import asyncio
@@ -16,6 +19,7 @@ from galton.api.settings import Settings
 from galton.engine.errors import Refusal
 from galton.engine.job import Job, Workers
 
+HEAD_START_SECONDS = 0.003
 SHORT_SECONDS = 0.25
 MOST_WAITING = 256
 
@@ -30,6 +34,7 @@ class Capacity:
         self.short_places = settings.threads + 2
         self.long_places = max(32, 2 * settings.threads)
         self.short_lane = asyncio.Semaphore(self.short_places)
+        self.head_start = asyncio.Lock()
         self.waiting = self.long_running = 0
         self.requests = ThreadPoolExecutor(2 * self.short_places + self.long_places, "request")
         self._pool = Pool(settings.threads)
