@@ -23,7 +23,9 @@ def training_data(x: Matrix, levels: Ints, y: Floats, criterion: Criterion, may_
     has_missing = x.max(axis=1) == MISSING
     is_binned = (levels == 0) & ~has_missing
     is_binned &= may_bin and is_binned.sum() > MOST_KEPT_SORTED
-    keys = np.zeros((p if is_binned.any() else 0, n), np.uint32)
+    keyed = p if is_binned.any() else 0
+    reserve(9 * keyed * n, "the predictors' bins")
+    keys = np.zeros((keyed, n), np.uint32)
     all_keys = cache(lambda: _keys_of_ranks(n))
 
     def sort(part: slice) -> None:
