@@ -29,7 +29,7 @@ def empirical_cdf(sample: Sample) -> Steps:
     values = np.concatenate(
         [sample.exact.values, sample.below.values, sample.between.values / 2 + sample.upper_ends / 2]
     )
-    events = Observed.of(values, np.concatenate([np.diff(part.cumulative) for part in parts]))
+    events = Observed.of(values, np.concatenate([part.counts for part in parts]))
     x, shares = events.values, 1 - product_limit(events, sample.above, "left")[1:]
     last_of_ties = np.append(x[1:] > x[:-1], True)
     return Steps(x[last_of_ties], shares[last_of_ties])

@@ -39,8 +39,9 @@ def labels_of(distinct: pa.Array) -> list[str | None]:
     labels = (distinct if distinct.type == pa.string() else distinct.cast(pa.large_string())).to_pylist()
     labels = [label and (composed(label).strip(_INVISIBLE) or None) for label in labels]
     # Where a word processor has curled the quotes of a label in some rows only, it is still one label.
-    if straight := {label: label for label in labels if label and ("'" in label or '"' in label)}:
-        return [label and straight.get(label.translate(_STRAIGHT_QUOTES), label) for label in labels]
+    if straight := {label for label in labels if label and ("'" in label or '"' in label)}:
+        straightened = [label and label.translate(_STRAIGHT_QUOTES) for label in labels]
+        return [new if new in straight else old for old, new in zip(labels, straightened, strict=True)]
     return labels
 
 

@@ -77,7 +77,8 @@ def best_question(
     """
     rows, tally, levels, features = scratch.rows, scratch.tally, scratch.levels, scratch.features
     best, best_cut, tried, everyone = NO_SPLIT, Cut(NO_GAIN, 0, 0, 0, 0), 0, rows.orders[0, span]
-    packing = pack_rows(everyone[: everyone.size if data.keys.size else 0], rows, node, min_leaf, scratch.bins.amounts)
+    to_pack = everyone if data.keys.size else everyone[:0]  # none, unless some feature is binned
+    packing = pack_rows(to_pack, rows, node, min_leaf, scratch.bins.amounts)
     while tried < features.size and (tried < settings.max_features or best.gain == NO_GAIN):
         if uniforms.size:
             drawn = tried + int(uniforms[tried] * (features.size - tried))
