@@ -93,6 +93,14 @@ def test_threads_and_extras_change_nothing(formula):
     assert grow(data, formula=formula, trees=30, seed=2).out_of_bag != shared.out_of_bag
 
 
+@pytest.mark.parametrize("formula", ["y ~ .", "C(high) ~ . - y"])
+def test_fitted_values_of_many_rows_are_in_the_order_of_the_data(formula):
+    data = friedman(20_000, 4)
+    data["high"] = (data["y"] > 14).astype(float)
+    fit = grow(data, data, formula=formula, trees=3, return_residuals=True)
+    assert list(fit.fitted) == list(fit.predictions.label or fit.predictions.estimate)
+
+
 def test_one_long_tree_can_be_stopped():
     class Leaving(Job):
         checks_while_growing = 0

@@ -139,6 +139,22 @@ def test_what_the_fit_never_saw_goes_with_the_majority(api):
     assert predictions["estimate"] == [5, 5]
 
 
+@pytest.mark.parametrize("levels", [3, 63, 64, 65, 150])
+def test_new_rows_follow_the_nodes(api, levels):
+    def rows(n, codes):
+        x, g = rng.normal(size=n).tolist(), [f"g{code}" for code in rng.permutation(n) % codes]
+        return {name: [None if rng.random() < 0.05 else cell for cell in cells] for name, cells in [("g", g), ("x", x)]}
+
+    rng = np.random.default_rng(levels)
+    data, new = rows(900, levels) | {"y": rng.normal(size=900).tolist()}, rows(403, levels + 1)
+    fit = api.post(TREE, data=data, formula="y ~ g + x", predict=new, min_leaf=3)
+    for row, estimate in enumerate(fit["predictions"]["estimate"]):
+        node = fit["nodes"][0]
+        while node["feature"]:
+            node = fit["nodes"][node["left" if goes_left(node, new[node["feature"]][row]) else "right"]]
+        assert estimate == node["prediction"]
+
+
 def test_rules(api):
     data = {"x": [0.1, 0.2, 0.1, 0.2, None, 0.2], "g": list("aabbbb"), "y": [0, 0, 10, 12, 19, 12]}
     assert api.post(TREE, data=data, formula="y ~ .")["rules"].splitlines() == [

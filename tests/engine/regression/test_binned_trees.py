@@ -21,7 +21,7 @@ def grown(x, y, stopping):
     problem = pose(read_formula("y ~ .", table), table, averaged=True)
     assert problem.data.is_binned.any()
     tree = Grower(problem.data, problem.settings(stopping, len(x), effort=1)).grow(first_rows(y.size))
-    return tree, find_leaves(tree.linked, walkers_of(problem.data.x, problem.data.levels))
+    return tree, find_leaves(tree.linked, walkers_of(np.array(x), problem.data.levels))
 
 
 def awkward(rng, n):

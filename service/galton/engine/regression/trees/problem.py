@@ -11,11 +11,12 @@ from galton.engine.job import checkpoint
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.regression.formula import Formula
 from galton.engine.regression.trees.features import Feature, observe, stacked
+from galton.engine.regression.trees.grouping import group_like_rows
 from galton.engine.regression.trees.kernels.layout import Criterion, Settings, Training
 from galton.engine.regression.trees.model import Outline
 from galton.engine.regression.trees.ordering import training_data
 from galton.engine.results import warn
-from galton.engine.shapes import Floats, Matrix
+from galton.engine.shapes import Floats, Ints, Matrix
 from galton.engine.table import Column, Table
 
 CriterionName = Literal["gini", "entropy", "squared_error"]
@@ -41,6 +42,8 @@ class Problem:
     """The response in its own units, or the codes of its classes."""
     outline: Outline
     data: Training
+    sources: Ints | None
+    """If `data` has the table's rows in another order: where each came from."""
 
     def settings(self, stopping: Stopping, max_features: int, effort: int) -> Settings:
         min_gain = float(np.ldexp(stopping.min_gain, -2 * self.outline.exponent))
@@ -56,6 +59,9 @@ class Problem:
         return float(np.ldexp(np.sqrt(mean_loss), self.outline.exponent))
 
     def residual_fields(self, votes: Matrix) -> dict[str, Any]:
+        """From the votes on the rows of `data`."""
+        if self.sources is not None:
+            votes = votes[self.sources.argsort()]
         if self.outline.classes:
             own_class = votes[np.arange(self.table.n), self.y.astype(np.intp)]
             return {"fitted": self.outline.labels(votes), "residuals": 1 - own_class}
@@ -64,7 +70,7 @@ class Problem:
 
 
 def pose(formula: Formula, table: Table, criterion: CriterionName | None = None, *, averaged: bool = False) -> Problem:
-    """Trees that will be `averaged` may split by bins.
+    """Trees that will be `averaged` may split by bins, and have their rows reordered.
 
     Their leaves are measured from the y nearest to 0, so that an offset costs no digits.
     """
@@ -79,8 +85,10 @@ def pose(formula: Formula, table: Table, criterion: CriterionName | None = None,
     classes = list(response.levels) or None
     outline = Outline(response=formula.response, features=features, classes=classes, offset=offset, exponent=exponent)
     scoring = _criterion(len(response.levels), criterion == "entropy", table.n)
-    data = training_data(x, outline.levels, np.ldexp(y - offset, -exponent), scoring, averaged and not classes)
-    return Problem(table, y, outline, data)
+    scaled = np.ldexp(y - offset, -exponent)
+    sources = group_like_rows(x, outline.levels, scaled, scoring) if averaged else None
+    data = training_data(x, outline.levels, scaled, scoring, averaged and not classes)
+    return Problem(table, y, outline, data, sources)
 
 
 def _with_response(formula: Formula, table: Table) -> Table:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from galton.engine.errors import listed, quoted
 from galton.engine.job import checkpoint, reserve
 from galton.engine.regression.trees.grower import Tree
-from galton.engine.regression.trees.kernels.layout import LARGEST, LEAF, RIGHT
+from galton.engine.regression.trees.kernels.layout import CHILDREN, LARGEST, LEAF
 from galton.engine.regression.trees.problem import Problem
 from galton.engine.regression.trees.results import MeanOrClass
 from galton.engine.results import Described, Records
@@ -71,7 +71,9 @@ class Reading:
         self.splits = np.flatnonzero(tree.growth.questions != LEAF)
         asked, self.missing_go_left = np.divmod(tree.growth.questions[self.splits].astype(np.intp), 2)
         self.features = asked - 1
-        self.values, self.rights = tree.linked.values[self.splits], tree.linked.links[self.splits, RIGHT]
+        self.values, seats = tree.linked.values[self.splits], np.empty(self.size, np.intp)
+        seats[tree.linked.seated] = np.arange(self.size)
+        self.rights = tree.linked.seated[tree.linked.links[seats[self.splits], CHILDREN] + 1]
         self.is_set = self.outline.levels[self.features] > 0
         self.names = _objects([feature.name for feature in self.outline.features])[self.features]
 

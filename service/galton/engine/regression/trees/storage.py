@@ -1,11 +1,11 @@
 """Trees as a Model stores them."""
 
-import binascii
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
+import pybase64
 from numpy.typing import NDArray
 from pydantic import Field
 
@@ -49,7 +49,8 @@ class Nodes:
     def linked(self, levels: Ints, classes: int) -> Linked:
         size, roots = self.questions.size, np.empty(self.trees, np.int64)
         questions, lists = (one.astype(np.uint32, copy=False) for one in (self.questions, self.lists))
-        linked = Linked(questions, np.empty(size), np.empty((size, 3), np.uint32), lists, roots, levels, classes)
+        seats = np.empty(size, np.uint32), np.empty((size, 2), np.uint32), np.empty(size, np.int64)
+        linked = Linked(questions, np.empty(size), *seats, lists, roots, levels, classes)
         if not (0 <= (depth := link_nodes(linked)) <= _DEEPEST and link_values(linked, self.numbers)):
             raise ValueError("its nodes do not make up its trees")
         return linked._replace(depth=depth)
@@ -73,14 +74,14 @@ class Packed(Record):
         raw, parts = array.astype(array.dtype.newbyteorder("<"), copy=False).view(np.uint8), []
         for part in slices(raw.size, _BYTES_PER_PART):
             checkpoint()
-            parts.append(binascii.b2a_base64(raw[part].data, newline=False).decode())
+            parts.append(pybase64.b64encode_as_string(raw[part].data))
         return cls.model_validate({"type": array.dtype.name, "base64": parts})
 
     def array(self) -> NDArray[Any]:
         raw = bytearray()
         for part in self.base64:
             checkpoint()
-            raw += binascii.a2b_base64(part, strict_mode=True)
+            raw += pybase64.b64decode(part, validate=True)
         return np.frombuffer(raw, np.dtype(self.type).newbyteorder("<")).astype(self.type, copy=False)
 
 
@@ -100,6 +101,6 @@ class StoredTrees(Record):
         if self.numbers.type != "float64" or "float64" in (self.questions.type, self.lists.type):
             raise ValueError("an array is of the wrong type")
         questions, numbers, lists = (sum(map(len, one.base64)) for one in (self.questions, self.numbers, self.lists))
-        reserve(19 * questions + numbers + 4 * lists, "the Model's trees")
+        reserve(25 * questions + numbers + 4 * lists, "the Model's trees")
         nodes = Nodes(self.questions.array(), self.numbers.array(), self.lists.array(), self.count)
         return nodes.linked(levels, classes)

@@ -5,13 +5,12 @@ from numpy.typing import NDArray
 
 from galton.engine.job import checkpoint, reserve
 from galton.engine.regression.trees.kernels.layout import MISSING, Linked, Walkers
-from galton.engine.regression.trees.kernels.walking import descend, poll
+from galton.engine.regression.trees.kernels.walking import LANES, descend, poll
 from galton.engine.run import run, slices
 from galton.engine.shapes import Ints, Mask, Matrix
 
 Indices = NDArray[np.uint32]
 
-_ROWS_ABREAST = 128
 _FEWEST_ROWS_AT_ONCE, _MOST_ROWS_AT_ONCE = 2048, 16384  # a tree comes into the cache once for each block
 _STEPS_BETWEEN_CHECKPOINTS = 2**25
 
@@ -21,11 +20,7 @@ def first_rows(n: int) -> Indices:
 
 
 def walkers_of(x: Matrix, levels: Ints) -> Walkers:
-    return Walkers(x.T.copy(), bool(not levels.any() and x.max(initial=0) < MISSING))
-
-
-def _abreast() -> NDArray[np.uint64]:
-    return np.empty((3, _ROWS_ABREAST), np.uint64)
+    return Walkers(x.T.copy(), bool(levels.any()), bool(x.max(initial=0) == MISSING))
 
 
 def find_leaves(tree: Linked, walkers: Walkers) -> Indices:
@@ -33,7 +28,7 @@ def find_leaves(tree: Linked, walkers: Walkers) -> Indices:
     rows = first_rows(leaves.size)
     for part in slices(rows.size, _STEPS_BETWEEN_CHECKPOINTS // (1 + tree.depth)):
         checkpoint()
-        descend(tree, 0, walkers, rows[part], leaves, _abreast())
+        descend(tree, 0, walkers, rows[part], leaves[part], np.empty(LANES, np.uint64))
     return leaves
 
 
@@ -60,7 +55,7 @@ class Ballot:
                     if left_out is None
                     else left_out[some, part].copy()
                 )
-                poll(trees, some.start, walkers, may_vote, sums, lines, _abreast())
+                poll(trees, some.start, walkers, may_vote, sums, lines, np.empty(LANES, np.uint64))
             self.voters[part] += trees.roots.size if left_out is None else left_out[:, part].sum(axis=0, dtype=np.int32)
 
         n = self.voters.size

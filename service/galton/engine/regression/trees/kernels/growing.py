@@ -22,6 +22,7 @@ from galton.engine.regression.trees.kernels.layout import (
     Tally,
     Training,
 )
+from galton.engine.regression.trees.kernels.linking import feature_of
 from galton.engine.regression.trees.kernels.questions import NO_SPLIT, Split, best_question
 from galton.engine.regression.trees.kernels.sets import list_levels
 from galton.engine.regression.trees.kernels.thresholds import halfway
@@ -170,7 +171,7 @@ def fill_numbers(data: Training, tree: Growth, tidy: bool, numbers: Out[np.float
     """The thresholds and means of a grown tree, and how many they are. Here the reads of `x` can overlap."""
     count = 0
     for node in range(tree.questions.size):
-        feature, beside = int(tree.questions[node]) // 2 - 1, tree.beside_cut[node]
+        feature, beside = feature_of(tree.questions[node]), tree.beside_cut[node]
         if tree.questions[node] == LEAF:
             numbers[count] = tree.predictions[node]
             count += data.criterion.classes == 0

@@ -12,12 +12,14 @@ import numpy as np
 from galton.engine.kernels import In, In2, Out, Out2
 
 LEAF = 0
-LEFT, RIGHT, FEATURE = range(3)
+CHILDREN, FEATURE = range(2)
 MISSING = np.inf
 """Stands for a missing predictor, so that it sorts last and ties with itself."""
 LARGEST = float(np.finfo(float).max)
 """The threshold that parts the missing from all others."""
 BINS = 64
+MOST_LEVELS_AS_BITS = 63
+"""The last bit is that of a level never seen, whose code is -1."""
 NO_GAIN = -np.inf
 """The gain where there is no split. A gain of 0 may still lead somewhere, as with exclusive or."""
 
@@ -169,15 +171,23 @@ class Filled(NamedTuple):
 
 
 class Linked(NamedTuple):
-    """Trees that have been checked, and can be walked."""
+    """Trees that have been checked, and can be walked.
+
+    Each node also has a *seat*, next to its sibling's, so that a step down is an addition.
+    """
 
     questions: In[np.uint32]
     values: Out[np.float64]
     """Each node's number, or where its list starts."""
+    seated: Out[np.uint32]
+    """The node in each seat."""
     links: Out2[np.uint32]
-    """Each node's `LEFT` and `RIGHT` child and its `FEATURE`. A leaf leads to itself."""
+    """For each seat: the first seat of its `CHILDREN`, and its `FEATURE`. A leaf leads to itself."""
+    tests: Out[np.int64]
+    """For each seat: the bits of its threshold, or a bit for each level that goes left. A leaf has all bits set."""
     lists: In[np.uint32]
     roots: Out[np.int64]
+    """The first seat of each tree, which is also its first node."""
     levels: In[np.int64]
     """How many levels each feature has: 0 for a number."""
     classes: int
@@ -189,5 +199,5 @@ class Walkers(NamedTuple):
 
     x: In2[np.float64]
     """Unlike `Training.x`, it has each row's values side by side."""
-    are_plain: bool
-    """Whether every value is a number that is not missing."""
+    have_levels: bool
+    have_gaps: bool

@@ -3,7 +3,7 @@
 import numpy as np
 
 from galton.engine.kernels import In, bare_kernel, helper
-from galton.engine.regression.trees.kernels.layout import FEATURE, LEAF, LEFT, RIGHT, Linked
+from galton.engine.regression.trees.kernels.layout import CHILDREN, FEATURE, LEAF, Linked
 
 
 @helper
@@ -24,43 +24,59 @@ def _is_sound_list(items: In[np.uint32], is_leaf: bool, limit: int) -> bool:
     return is_sound
 
 
+@helper
+def feature_of(question: np.uint32) -> int:
+    return int(question) // 2 - 1
+
+
 @bare_kernel
 def link_nodes(trees: Linked) -> int:
-    """Fill in `links` and `roots`, and return the greatest depth, or -1 if the nodes do not make up the trees.
+    """Seat the nodes, and return the greatest depth, or -1 if they do not make up the trees.
 
-    No index is stored, so there can be no cycle. A node that waits for its right child holds, in its links, its
-    depth and the node that waited before it.
+    No index is stored, so there can be no cycle. A seat that waits for a right child holds, in its links, the seat
+    that waited before it and its depth.
     """
-    links, none = trees.links, trees.questions.size
-    waiting, roots, depth, deepest, follows_leaf = none, 0, 0, 0, True
-    for node in range(trees.questions.size):
+    links, size = trees.links, trees.questions.size
+    seat, free, waiting, roots, depth, deepest, follows_leaf = 0, 0, size, 0, 0, 0, True
+    for node in range(size):
         if not follows_leaf:
-            depth += 1
-        elif waiting != none:
-            parent, waiting, depth = waiting, int(links[waiting, RIGHT]), 1 + int(links[waiting, LEFT])
-            links[parent, LEFT], links[parent, RIGHT] = parent + 1, node
+            seat, depth = int(links[seat, CHILDREN]), depth + 1
+        elif waiting != size:
+            seat, waiting, depth = waiting, int(links[waiting, 0]), int(links[waiting, 1])
         elif roots < trees.roots.size:
-            trees.roots[roots], roots, depth = node, roots + 1, 0
+            seat, free, depth = node, node + 1, 0
+            trees.roots[roots], roots = seat, roots + 1
         else:
             return -1
-        feature, follows_leaf = int(trees.questions[node]) // 2 - 1, trees.questions[node] == LEAF
+        feature, follows_leaf = feature_of(trees.questions[node]), trees.questions[node] == LEAF
         if follows_leaf:
-            links[node, LEFT], links[node, RIGHT], links[node, FEATURE] = node, node, 0
-        elif 0 <= feature < trees.levels.size:
-            links[node, LEFT], links[node, RIGHT], links[node, FEATURE], waiting = depth, waiting, feature, node
+            links[seat, CHILDREN], links[seat, FEATURE] = seat, 0
+        elif 0 <= feature < trees.levels.size and free + 2 <= size:
+            links[seat, CHILDREN], links[seat, FEATURE] = free, feature
+            links[free + 1, 0], links[free + 1, 1] = waiting, depth + 1
+            waiting, free = free + 1, free + 2
         else:
             return -1
-        deepest = max(deepest, depth)
-    return deepest if waiting == none and roots == trees.roots.size else -1
+        trees.seated[seat], deepest = node, max(deepest, depth)
+    return deepest if waiting == size and roots == trees.roots.size else -1
+
+
+@helper
+def _test_of(trees: Linked, node: np.uint32, levels: int) -> int:
+    test = 0 if levels else np.float64(trees.values[node]).view(np.int64)
+    if levels and trees.questions[node] != LEAF:
+        for level in trees.lists[list_of(trees, node)]:
+            test |= 1 << level % 64
+    return int(test | -np.int64(trees.questions[node] == LEAF))
 
 
 @bare_kernel
 def link_values(trees: Linked, numbers: In[np.float64]) -> bool:
-    """Give each linked node its number or its list, and say whether they are sound and come out even."""
+    """Give each seated node its number or its list, and say whether they are sound and come out even."""
     used_numbers = used_lists = 0
     for node in range(trees.questions.size):
         is_leaf = trees.questions[node] == LEAF
-        if limit := trees.classes if is_leaf else trees.levels[trees.links[node, FEATURE]]:
+        if limit := trees.classes if is_leaf else trees.levels[feature_of(trees.questions[node])]:
             if used_lists == trees.lists.size or used_lists + int(trees.lists[used_lists]) >= trees.lists.size:
                 return False
             trees.values[node] = used_lists
@@ -71,4 +87,6 @@ def link_values(trees: Linked, numbers: In[np.float64]) -> bool:
             trees.values[node], used_numbers = numbers[used_numbers], used_numbers + 1
         else:
             return False
+    for seat, seated in enumerate(trees.seated):
+        trees.tests[seat] = _test_of(trees, seated, trees.levels[trees.links[seat, FEATURE]])
     return used_numbers == numbers.size and used_lists == trees.lists.size
