@@ -101,6 +101,18 @@ def test_fitted_values_of_many_rows_are_in_the_order_of_the_data(formula):
     assert list(fit.fitted) == list(fit.predictions.label or fit.predictions.estimate)
 
 
+@pytest.mark.parametrize("formula", ["y ~ . + C(code)", "C(code) ~ ."])
+def test_sorting_in_each_node_grows_the_same_trees_as_dealing(monkeypatch, formula):
+    rng, data = np.random.default_rng(5), friedman(5000, 5)
+    data |= {"code": data["y"] // 8, "tied": rng.integers(4, size=5000) * 1.0}
+    data["with_gaps"] = np.where(rng.random(5000) < 0.2, np.nan, data["x3"])
+    models = []
+    for deals in (0, 1000):
+        monkeypatch.setattr("galton.engine.regression.trees.ordering.DEALS_FOR_A_SORT", deals)
+        models.append(grow(data, formula=formula, trees=3, return_model=True).model.trees)
+    assert models[0] == models[1]
+
+
 def test_one_long_tree_can_be_stopped():
     class Leaving(Job):
         checks_while_growing = 0

@@ -14,6 +14,7 @@ from galton.engine.regression.trees.grower import Grower
 from galton.engine.regression.trees.intervals import learn_errors
 from galton.engine.regression.trees.kernels.layout import Training
 from galton.engine.regression.trees.model import ForestModel
+from galton.engine.regression.trees.ordering import for_trying
 from galton.engine.regression.trees.problem import Problem, Stopping
 from galton.engine.regression.trees.results import TreesFit, by_feature, shares_of_gain
 from galton.engine.regression.trees.storage import Nodes, StoredTrees, require_room_in_a_body
@@ -105,7 +106,7 @@ def fit_forest(problem: Problem, stopping: Stopping, planting: Planting, wanted:
     data, outline, n, new = problem.data, problem.outline, problem.table.n, wanted.predict
     max_features = _feature_count(planting.max_features or ("sqrt" if outline.classes else "third"), len(data.x))
     stopping = replace(stopping, min_leaf=stopping.min_leaf or (1 if outline.classes else 5))
-    grower = Grower(data, problem.settings(stopping, max_features, effort=1))
+    grower = Grower(for_trying(data, max_features), problem.settings(stopping, max_features, effort=1))
     shuffles = planting.importance == "permutation"
     harvest = _Harvest(data, outline.read(new) if new else None, wanted)
     harvest.gather(Bagging(grower, planting.trees, first_rows(n), n, planting.seed, "forest", shuffles))

@@ -17,6 +17,7 @@ from galton.engine.regression.trees.kernels.layout import (
     Growth,
     Levels,
     Linked,
+    Marks,
     Rows,
     Scratch,
     Settings,
@@ -66,7 +67,7 @@ class Grower(threading.local):
     @cached_property
     def _scratch(self) -> Scratch:
         (p, n), levels, slots = self.data.x.shape, self.most_levels, self.slots
-        size = (5 * p + 80) * n + 8 * levels * (slots + 5) + _BYTES_PER_NODE * self._most_nodes(n)
+        size = (5 * p + 85) * n + 8 * levels * (slots + 5) + _BYTES_PER_NODE * self._most_nodes(n)
         reserve(size, "growing a tree")
         return Scratch(
             Rows(
@@ -81,6 +82,7 @@ class Grower(threading.local):
                 gains=np.empty(n),
                 weights_so_far=np.empty(n, np.int32),
             ),
+            Marks(np.empty(n, np.uint32), np.zeros(1 + n // 64, np.int64), np.zeros(1 + n // 64**2, np.int64)),
             Bins(
                 amounts=np.empty(n, np.int64),
                 sums=np.zeros(BINS, np.int64),

@@ -12,6 +12,7 @@ from galton.engine.shapes import Floats, Ints, Matrix
 
 _CELLS_SORTED_AT_ONCE = 2**17
 _KEYS = 2**31
+DEALS_FOR_A_SORT = 8  # the cost of sorting a node by one feature
 MOST_KEPT_SORTED = 10  # up to so many predictors, exact splits are as quick as bins
 
 
@@ -43,7 +44,19 @@ def training_data(x: Matrix, levels: Ints, y: Floats, criterion: Criterion, may_
         order[0] = np.arange(n)  # so that a node's rows read memory in order
     codes = (keys // (_KEYS // BINS)).astype(np.uint8)
     dealt = np.union1d(0, np.flatnonzero(~is_binned))
-    return Training(x, order, dealt, is_binned, keys, codes, levels, longest_tie, has_missing, y, criterion)
+    ranks = np.empty((0, 0), np.uint32)
+    return Training(x, order, dealt, ranks, is_binned, keys, codes, levels, longest_tie, has_missing, y, criterion)
+
+
+def for_trying(data: Training, max_features: int) -> Training:
+    """Nodes that try few of many features had better sort for those than deal them all. The trees are the same."""
+    p, n = data.x.shape
+    if data.dealt.size == 1 or p <= DEALS_FOR_A_SORT * max_features:
+        return data
+    reserve(4 * p * n, "the predictors' ranks")
+    ranks, places = np.empty_like(data.order), np.arange(n, dtype=np.uint32)
+    list(run(lambda feature: ranks[feature].put(data.order[feature], places), range(p)))
+    return data._replace(dealt=data.dealt[:1], ranks=ranks)
 
 
 def _keys_of_ranks(count: int) -> NDArray[np.uint32]:

@@ -1,8 +1,8 @@
 """The grower.
 
-Nothing is sorted while a tree grows: each split deals every feature's sorted rows to the two children and keeps
-their order (Mehta, Agrawal and Rissanen, 1996). Binned features need no order, but the first feature's rows are
-always dealt: they say who is in each node.
+Each split deals every feature's sorted rows to the two children and keeps their order (Mehta, Agrawal and Rissanen,
+1996). That is left out for binned features, and where nodes sort for the few that they try. The first feature's rows
+are always dealt: they say who is in each node.
 """
 
 import numpy as np
@@ -92,7 +92,7 @@ def _choose_split(
     split, used, size = NO_SPLIT, 0, span.stop - span.start
     if node.is_pure or size < 2 * settings.min_leaf or (depth == settings.max_depth and not gains.size):
         return split, used
-    if not data.criterion.classes and (data.dealt.size > 1 or not data.is_binned[0]):
+    if not data.criterion.classes and (data.dealt.size > 1 or data.ranks.size or not data.is_binned[0]):
         scatter_targets(scratch.rows.orders[0, span], scratch.rows, node)
     share = size if depth >= DEEP else 0
     while True:

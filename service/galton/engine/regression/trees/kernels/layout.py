@@ -38,7 +38,9 @@ class Training(NamedTuple):
     order: In2[np.uint32]
     """For each feature, the rows sorted by it. A binned one needs no order."""
     dealt: In[np.int64]
-    """The features whose rows are dealt at each split: the first, and all that are not binned."""
+    """The features whose rows are dealt at each split: the first, and all that are neither binned nor ranked."""
+    ranks: In2[np.uint32]
+    """The inverse of `order` if nodes sort their own rows, and else empty."""
     is_binned: In[np.bool_]
     keys: In2[np.uint32]
     """For each binned feature, integers that are ordered as its values are."""
@@ -135,8 +137,20 @@ class Bins(NamedTuple):
     codes: Out[np.uint8]
 
 
+class Marks(NamedTuple):
+    """For sorting a node's rows."""
+
+    rows: Out[np.uint32]
+    """The row of each marked rank: unlike `Training.order`, it stays in the cache."""
+    ranks: Out[np.int64]
+    """A bit for each rank. All are 0 between sorts."""
+    words: Out[np.int64]
+    """A bit for each word of those."""
+
+
 class Scratch(NamedTuple):
     rows: Rows
+    marks: Marks
     bins: Bins
     tally: Tally
     levels: Levels

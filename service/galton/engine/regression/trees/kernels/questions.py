@@ -8,6 +8,7 @@ from galton.engine.kernels import In, Out, helper
 from galton.engine.regression.trees.kernels.bins import Cut, pack_rows, rough_cut, rows_beside_cut, sharpen
 from galton.engine.regression.trees.kernels.layout import MISSING, NO_GAIN, Scratch, Settings, Summary, Training
 from galton.engine.regression.trees.kernels.sets import choose_levels, send_chosen_left, tally_levels
+from galton.engine.regression.trees.kernels.sorting import sort_rows
 from galton.engine.regression.trees.kernels.thresholds import (
     class_gains,
     drop_ties,
@@ -94,6 +95,8 @@ def best_question(
                 best, best_cut = Split(gain, feature, 0, 0, (0, 0)), cut
             continue
         column, members = data.x[feature], rows.orders[feature, span]
+        if data.ranks.size and feature:
+            sort_rows(everyone, data.ranks[feature], scratch.marks, members)
         if members.size <= data.longest_tie[feature] and column[members[0]] == column[members[-1]]:
             continue
         if data.levels[feature]:
