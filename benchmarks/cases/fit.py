@@ -1,5 +1,7 @@
 """Distribution fits. SciPy's side does the same job without the intervals: fit, log-likelihood, goodness of fit."""
 
+import signal
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -40,6 +42,7 @@ DISCRETE = {
     "geometric": (stats.geom(0.2, loc=-1), {"p": (0, 1), "loc": (-1, -1)}),
     "negative_binomial": (stats.nbinom(2, 0.25), {"n": (0, 100), "p": (0, 1)}),
 }
+PATIENCE = 5
 RANKED = ["normal", "lognormal", "exponential", "gamma", "weibull", "gumbel"]
 QUICK_IN_SCIPY = [
     "normal",
@@ -100,6 +103,20 @@ def whole_job(family, n):
     return request("fit", x, family=family), partial(scipy_job, family, x)
 
 
+def cut_short(family, n):
+    """The ratio is then a lower bound."""
+
+    def peer():
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.alarm(PATIENCE)
+        with suppress(KeyboardInterrupt):
+            scipy_side()
+        signal.alarm(0)
+
+    ours, scipy_side = whole_job(family, n)
+    return ours, peer
+
+
 def bare_fit(family, n):
     x = draws(family, n)
     return request("fit", x, family=family), partial(scipy_fit, family, x)
@@ -143,6 +160,9 @@ def cases():
             yield Case(f"Fit {size} values", "scipy.stats", partial(whole_job, family, n), family=family)
         yield Case(f"Rank 6 families, {size} values", "scipy.stats", partial(ranking, n))
         yield Case(f"Summarize {size} values", "scipy.stats, NumPy", partial(summary, n))
+    for family in sorted({*CONTINUOUS, *DISCRETE} - {*QUICK_IN_SCIPY, "weibull"}):
+        peer = f"scipy.stats, stopped at {PATIENCE} s"
+        yield Case("Fit 1e6 values, the rest", peer, partial(cut_short, family, 10**6), family=family)
     yield Case("Censored Weibull fit, 1e4 values", "scipy.stats, the fit alone", partial(censored, 10**4))
     yield Case("Normal fit, p-values from 9,999 refits", "scipy goodness_of_fit", partial(p_values, "normal", 9999))
     yield Case("Weibull fit, p-values from 199 refits", "scipy goodness_of_fit", partial(p_values, "weibull", 199))
