@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from galton.engine.kernels import In, Out, helper
-from galton.engine.regression.trees.kernels.bins import Cut, pack_rows, rough_cut, rows_beside_cut, sharpen
+from galton.engine.regression.trees.kernels.bins import Cut, Packing, pack_rows, rough_cut, rows_beside_cut, sharpen
 from galton.engine.regression.trees.kernels.layout import MISSING, NO_GAIN, Scratch, Settings, Summary, Training
 from galton.engine.regression.trees.kernels.sets import choose_levels, send_chosen_left, tally_levels
 from galton.engine.regression.trees.kernels.sorting import sort_rows
@@ -61,6 +61,29 @@ def _try_thresholds(
 
 
 @helper
+def _try_sets(
+    data: Training, scratch: Scratch, node: Summary, feature: int, span: slice, min_leaf: int, best: Split, effort: int
+) -> tuple[Split, float]:
+    """The better of `best` and the category's best split, and the gain of that."""
+    rows, levels, members = scratch.rows, scratch.levels, scratch.rows.orders[feature, span]
+    count = tally_levels(data.x[feature], members, data.criterion.classes, rows, levels, node.slots)
+    gain = choose_levels(levels, count, members.size, data.criterion, scratch.tally, node, min_leaf, effort)
+    if gain > best.gain + node.tie:
+        best = Split(gain, feature, send_chosen_left(levels, count, members, rows.goes_left), 0, (0, 0))
+    return best, gain
+
+
+@helper
+def _sharpened(
+    data: Training, scratch: Scratch, feature: int, everyone: In[np.uint32], cut: Cut, node: Packing
+) -> Split:
+    """The split of a binned feature, from its cut between bins."""
+    rows, keys = scratch.rows, data.keys[feature]
+    cut, count = sharpen(cut, keys, rows.codes[feature], everyone, node, rows, scratch.bins)
+    return Split(cut.gain, feature, cut.left_size, 0, rows_beside_cut(keys, scratch.bins.near[:count], rows.goes_left))
+
+
+@helper
 def best_question(
     data: Training,
     settings: Settings,
@@ -76,7 +99,7 @@ def best_question(
     They are tried in order, or drawn with `uniforms` until there are enough and one of them splits the node.
     If there is room in `gains`, each one's gain is kept there.
     """
-    rows, tally, levels, features = scratch.rows, scratch.tally, scratch.levels, scratch.features
+    rows, features = scratch.rows, scratch.features
     best, best_cut, tried, everyone = NO_SPLIT, Cut(NO_GAIN, 0, 0, 0, 0), 0, rows.orders[0, span]
     to_pack = everyone if data.keys.size else everyone[:0]  # none, unless some feature is binned
     packing = pack_rows(to_pack, rows, node, min_leaf, scratch.bins.amounts)
@@ -86,11 +109,10 @@ def best_question(
             features[tried], features[drawn] = features[drawn], features[tried]
         feature, tried = features[tried], tried + 1
         if data.is_binned[feature]:
-            keys, codes = data.keys[feature], rows.codes[feature]
-            cut = rough_cut(keys, codes, everyone, packing, scratch.bins)
+            cut = rough_cut(data.keys[feature], rows.codes[feature], everyone, packing, scratch.bins)
             gain = cut.gain
             if gain == best.gain == NO_GAIN:  # no node is a leaf because its bins were coarse
-                gain = sharpen(cut, keys, codes, everyone, packing, rows, scratch.bins)[0].gain
+                gain = _sharpened(data, scratch, feature, everyone, cut, packing).gain
             if gain > best.gain + node.tie:
                 best, best_cut = Split(gain, feature, 0, 0, (0, 0)), cut
             continue
@@ -100,18 +122,12 @@ def best_question(
         if members.size <= data.longest_tie[feature] and column[members[0]] == column[members[-1]]:
             continue
         if data.levels[feature]:
-            count = tally_levels(column, members, data.criterion.classes, rows, levels, node.slots)
-            gain = choose_levels(levels, count, members.size, data.criterion, tally, node, min_leaf, settings.effort)
-            if gain > best.gain + node.tie:
-                best = Split(gain, feature, send_chosen_left(levels, count, members, rows.goes_left), 0, (0, 0))
+            best, gain = _try_sets(data, scratch, node, feature, span, min_leaf, best, settings.effort)
         else:
             bar = NO_GAIN if gains.size else best.gain
             best, gain = _try_thresholds(data, scratch, node, feature, span, min_leaf, best, bar)
         if gains.size:
             gains[feature] = gain
     if best.gain > NO_GAIN and data.is_binned[best.feature]:
-        keys, codes = data.keys[best.feature], rows.codes[best.feature]
-        cut, count = sharpen(best_cut, keys, codes, everyone, packing, rows, scratch.bins)
-        beside_cut = rows_beside_cut(keys, scratch.bins.near[:count], rows.goes_left)
-        best = Split(cut.gain, best.feature, cut.left_size, 0, beside_cut)
+        best = _sharpened(data, scratch, best.feature, everyone, best_cut, packing)
     return best, tried
