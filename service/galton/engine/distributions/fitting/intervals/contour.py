@@ -59,6 +59,7 @@ _RAYS = {
 class Contour:
     chart: Chart
     axes: Matrix
+    limit: float
     score: float
     ray_ends: Parameters
     rim: Matrix
@@ -76,8 +77,14 @@ class Contour:
         return candidates[:, :: candidates.shape[1] - 1]
 
     def outline(self) -> Outline:
-        distances = np.array([self.rim.min(axis=1), np.zeros(len(self.rim)), self.rim.max(axis=1)]).T
-        return Outline(self.chart, self.axes, np.array([-self.score, 0, self.score]), distances, np.eye(len(self.axes)))
+        """Centred on the integrated likelihood: its peak understates a spread, as the divisor n does.
+
+        To first order, a likelihood's cubic terms set both its mean and how lopsided its contour is.
+        """
+        size, low, high = len(self.rim), self.rim.min(axis=1), self.rim.max(axis=1)
+        median = (size * (size + 2) * self.rim.mean(axis=1) - (low + high) / 2) / self.limit**2
+        distances, scores = np.array([low + median, median, high + median]).T, np.array([-self.score, 0, self.score])
+        return Outline(self.chart, self.axes, scores, distances, np.eye(size))
 
 
 def signed_root_limit(confidence: float, n: float, dimensions: int) -> float:
@@ -106,7 +113,7 @@ def trace_contour(
             if np.abs(stretch).max() > rays.most_uneven:
                 return None
             rim = many * (limit * np.exp(stretch @ interpolation))
-            return Contour(chart, axes, score, chart(points), rim, chart(axes @ rim), interpolation)
+            return Contour(chart, axes, limit, score, chart(points), rim, chart(axes @ rim), interpolation)
     return None
 
 
