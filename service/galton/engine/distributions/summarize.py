@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -17,7 +17,7 @@ from galton.engine.results import Columns, Result, columns_of, warn
 from galton.engine.shapes import Floats, Matrix, Number, Unsent
 from galton.engine.table import Table
 
-_FEWEST_FOR_KURTOSIS = 10
+_FEWEST_FOR_KURTOSIS = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +25,7 @@ class SampleSummary(Result):
     n: int
     """The values that are not missing."""
     mean: Estimate
-    """The mean, with Student's interval."""
+    """The mean, with Student's interval, lengthened towards a long tail."""
     sd: Estimate
     """The standard deviation, with divisor n - 1. Its interval allows for the sample's kurtosis."""
     skewness: Number
@@ -54,8 +54,9 @@ def summarize(
     reserve(5 * values.nbytes, "the summary")
     x, n = Observed.of(values), values.size
     z = x.standardized()
-    squares = z * z
-    skewness, kurtosis = float(x.average(squares * z)), float(x.average(np.square(squares, out=squares)))
+    cubes = z * z * z
+    counted = cubes if x.weights is None else cubes * x.weights
+    skewness, kurtosis, sixth = float(counted.sum()) / n, float(counted @ z) / n, float(counted @ cubes) / n
     if x.sd == 0:
         message = "All the values are equal, so what depends on their spread is null."
         warn("undefined", message, nulls=("mean", "sd", "skewness", "kurtosis", "quantiles"))
@@ -66,8 +67,8 @@ def summarize(
     before[-1] = n  # the last bin holds its upper edge
     return SampleSummary(
         n=n,
-        mean=symmetric(float(x.mean), sd / math.sqrt(n), confidence, n - 1),
-        sd=_sd(x, z, sd, skewness, kurtosis, confidence),
+        mean=_mean(x, sd, skewness, confidence),
+        sd=_sd(x, z, sd, (skewness, kurtosis, sixth), confidence),
         skewness=skewness,
         kurtosis=kurtosis - 3,
         min=float(x.lowest),
@@ -78,9 +79,24 @@ def summarize(
     )
 
 
-def _sd(x: Observed, z: Floats, sd: float, skewness: float, kurtosis: float, confidence: float) -> Estimate:
-    """Bonett's (2006) interval. The chi-squared one is kept for a few values: it holds for normal data only."""
-    n = x.n
+def _mean(x: Observed, sd: float, skewness: float, confidence: float) -> Estimate:
+    """Student's interval. If the skewness is beyond a normal sample's, the limit in the long tail is a score limit.
+
+    As in Wilson's interval, the variance then grows with the mean, at the rate of the third moment over the second.
+    """
+    n, mean = x.n, float(x.mean)
+    student = symmetric(mean, sd / math.sqrt(n), confidence, n - 1)
+    if n < 3 or not abs(skewness) > critical_value(0.95) * math.sqrt(6 * (n - 2) / (n + 1) / (n + 3)):
+        return student
+    reach = critical_value(confidence, n - 1)
+    lean = abs(skewness) * reach / (2 * math.sqrt(n))
+    far = student.std_error * reach * (lean + math.hypot(1, lean))
+    return replace(student, conf_high=mean + far) if skewness > 0 else replace(student, conf_low=mean - far)
+
+
+def _sd(x: Observed, z: Floats, sd: float, moments: tuple[float, float, float], confidence: float) -> Estimate:
+    """Bonett's (2006) interval, which needs a few values: the chi-squared one holds for normal data only."""
+    n, (skewness, kurtosis, sixth) = x.n, moments
     if not sd > 0:
         return Estimate(sd)
     std_error, reach = sd / 2 * math.sqrt((kurtosis - (n - 3) / (n - 1)) / n), critical_value(confidence)
@@ -91,10 +107,22 @@ def _sd(x: Observed, z: Floats, sd: float, skewness: float, kurtosis: float, con
     trimmed = n / (2 * math.sqrt(n - 4))
     kept = np.minimum(np.maximum(x.cumulative, trimmed), n - trimmed)
     shift = -float((kept[1:] - kept[:-1]) @ z) / (n - 2 * trimmed)
-    kurtosis += shift * (4 * skewness + shift * (6 + shift * shift))
+    about_trimmed = kurtosis + shift * (4 * skewness + shift * (6 + shift * shift))
     widening = n / (n - reach)
-    factor = math.exp(reach * widening * math.sqrt((kurtosis - (n - 3) / n) / (n - 1)) / 2)
-    return Estimate(sd, std_error, min(sd * math.sqrt(widening) / factor, sd), sd * math.sqrt(widening) * factor)
+    factor = math.exp(reach * widening * math.sqrt((about_trimmed - (n - 3) / n) / (n - 1)) / 2)
+    high = math.sqrt(widening) * factor
+    if kurtosis > 3:  # the variance is a mean of squares, which a long tail skews far more than the values
+        of_squares = (sixth - 3 * kurtosis + 2) / (kurtosis - 1) ** 1.5
+        high = max(high, math.sqrt(1 + _halls_reach(of_squares, n, confidence) * 2 * std_error / sd))
+    return Estimate(sd, std_error, sd * min(math.sqrt(widening) / factor, 1), sd * high)
+
+
+def _halls_reach(skewness: float, n: float, confidence: float) -> float:
+    """The standard errors from a mean up to its limit, by Hall's (1992) transformation of Student's statistic."""
+    lean = skewness / math.sqrt(n)
+    reach = critical_value(confidence, n - 1) + lean / 6
+    root = math.cbrt(1 - lean * reach)
+    return 3 * reach / (1 + root + root * root)
 
 
 def _quantiles(x: Observed, p: Floats, confidence: float) -> list[Quantile]:
