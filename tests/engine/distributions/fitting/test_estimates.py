@@ -197,3 +197,17 @@ def test_a_censored_triangle_is_the_best_of_every_mode():
 
     found = fitted("triangular", exact, np.full(running, 5.5)).log_likelihood
     assert found == pytest.approx(max(map(height, exact)), abs=1e-4)
+
+
+def test_a_censored_generalized_pareto_may_be_a_uniform_that_ends_beyond_the_data():
+    exact, running = np.sqrt(np.linspace(0.05, 1, 20)), 30
+    assert fitted("generalized_pareto", exact, np.ones(running)).law.parameters == close((0, 50 / 20, -1), 1e-6)
+
+
+@pytest.mark.parametrize("side", ["below", "above"])
+def test_a_censored_gev_may_be_a_reversed_exponential(side):
+    x, limits = -stats.gamma.ppf(np.linspace(0.02, 0.98, 25), 0.5), np.array([-0.9, -0.6, -0.4])
+    end = x.max()
+    deeper = {"right" if side == "below" else "left": end - limits}
+    _, scale = stats.expon.fit(stats.CensoredData(end - x, **deeper), floc=0)
+    assert fitted("gev", x, **{side: limits}).law.parameters == close((end - scale, scale, -1), 1e-3)

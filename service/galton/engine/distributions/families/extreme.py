@@ -16,6 +16,7 @@ from galton.engine.distributions.fitting.recipe import Recipe
 from galton.engine.distributions.fitting.sample import Sample
 from galton.engine.distributions.special.log_gamma import power_mean_slope, power_skewness, power_variation_slope
 from galton.engine.distributions.tails import Formula, Tails, patched
+from galton.engine.roots import find_root
 
 _WITH_SHAPE = {**LOCATION_AND_SCALE, "shape": REAL}
 _GUMBEL_SD = math.pi / math.sqrt(6)
@@ -78,7 +79,7 @@ def _gev_log_density(x: Any, location: Any, scale: Any, shape: Any) -> Any:
     return np.where(z == -np.inf, z, -_decay(z, shape) - np.exp(-z) - np.log(scale))
 
 
-_LIKELY_SHAPES = np.array([-0.7, -0.45, -0.25, -0.1, -0.01, 0.1, 0.25, 0.45, 0.7, 1.2, 2])
+_LIKELY_SHAPES = np.array([-1, -0.7, -0.45, -0.25, -0.1, -0.01, 0.1, 0.25, 0.45, 0.7, 1.2, 2])
 
 
 def _gev_starts(x: Observed) -> tuple[Any, Any, Any]:
@@ -91,10 +92,19 @@ def _gev_starts(x: Observed) -> tuple[Any, Any, Any]:
 
 
 def _reversed_exponential(sample: Sample, fixed: Mapping[str, float]) -> list[dict[str, float]]:
-    """The best member with a shape of -1, which ends at the highest value."""
-    middle = sample.stand_ins(-math.inf, math.inf).mean
-    location = fixed.get("location", sample.highest - fixed["scale"] if "scale" in fixed else middle)
-    return [{"location": location, **_ending_at(sample.highest, location)}]
+    """The best member with a shape of -1 that ends at the highest value. Depths below that end are exponential."""
+    end, above, between = sample.highest, sample.above, sample.between
+    tops = np.minimum(sample.upper_ends, end)
+    least_depths = [(sample.exact, sample.exact.values), (sample.below, sample.below.values), (between, tops)]
+    depth = sum(part.total(np.maximum(end - values, 0)) for part, values in least_depths)
+
+    def score(scale: Any) -> Any:
+        widths = [(above, end - above.values), (between, tops - between.values)]
+        return sample.exact.n + sum(part.total(1 / special.exprel(one / scale)) for part, one in widths) - depth / scale
+
+    scale = find_root(score, depth / sample.n / 2, math.inf) if sample.n_censored else depth / sample.n
+    location = fixed.get("location", end - fixed.get("scale", scale))
+    return [{"location": location, **_ending_at(end, location)}]
 
 
 def _ending_at(end: float, location: float) -> dict[str, float]:
