@@ -9,7 +9,7 @@ from galton.api.replies.encoder import encode
 from galton.engine.distributions.families import FAMILIES
 from galton.engine.errors import Refusal
 from galton.engine.model import open_model
-from tests.engine.distributions.fitting.support import draws, ends, fitted
+from tests.engine.distributions.fitting.support import draws, ends, fitted, fitted_to_ranges
 from tests.support import ROOT, close
 
 TAILS = np.array([0.025, 0.975])
@@ -184,3 +184,31 @@ def test_the_floor_of_a_shape_may_cut_its_profile_off():
     assert result.coefficients[1].conf_low == pytest.approx(-1, abs=0.02)
     falls = [result.log_likelihood - profile(end) for end in ends(result.quantiles[0])]
     assert falls == close([10 * np.log1p(stats.t.ppf(0.975, 19) ** 2 / 19)] * 2, 0.02)
+
+
+@pytest.mark.parametrize("n", [12, 30])
+def test_a_normal_model_predicts_as_students_t(n):
+    x, levels = draws("normal", n), np.array([0.005, 0.025, 0.975, 0.995])
+    drawn = fitted("normal", x).model.draw(stats.qmc.Sobol(3, rng=0).random(2**17).T)
+    exact = stats.t(n - 1, x.mean(), x.std(ddof=1) * np.sqrt(1 + 1 / n))
+    assert np.quantile(drawn[""], levels) == pytest.approx(exact.ppf(levels), abs=0.03 * x.std())
+    assert np.median(drawn["sd"]) == close(np.sqrt(n * x.var() / stats.chi2.median(n - 1)), 0.01)
+
+
+def test_an_end_that_only_ranges_bound_has_profile_limits():
+    edges, counts = np.array([0, 1.06, 1.15, 1.3, 1.5, 1.9, np.inf]), np.array([4, 3, 5, 2, 3, 3])
+    result = fitted_to_ranges("pareto", np.repeat(edges[:-1], counts), np.repeat(edges[1:], counts))
+
+    def profile(scale):
+        shares = np.diff(stats.pareto.cdf(edges, np.geomspace(0.5, 20, 2000)[:, None], scale=scale))
+        return (np.log(shares) @ counts).max()
+
+    falls = [result.log_likelihood - profile(end) for end in ends(result.coefficients[1])]
+    assert falls == close([10 * np.log1p(stats.t.ppf(0.975, 19) ** 2 / 19)] * 2, 0.02)
+
+
+def test_a_mode_that_has_crept_up_to_an_end_still_has_intervals():
+    limit = stats.beta.ppf(0.3, 1.1, 4.9)
+    for x in stats.beta.rvs(1.1, 4.9, size=(16, 200), random_state=0):
+        result = fitted("pert", x[x > limit], below=np.full(np.sum(x <= limit), limit), probabilities=[])
+        assert np.isfinite([ends(row) for row in result.coefficients]).all()

@@ -130,7 +130,7 @@ def _solved(problem: Problem, likelihood: Likelihood, parameters: Parameters) ->
         axes = np.array(known_axes(*parameters)) / math.sqrt(problem.sample.n)
         return Peak(parameters, float(likelihood(parameters)), chart, axes)
     inside = all(one.origin == parameters[one.index] for one in chart.coordinates)
-    if problem.terms and inside and not (problem.recipe.kinked or problem.has_free_end):
+    if problem.terms and inside and not (problem.recipe.kinked or problem.ends_at_a_cliff):
         summit = ascend(problem, likelihood, chart, 1)
         if summit.converged[0] and summit.axes is not None:
             return Peak(parameters, float(summit.heights[0]), chart, summit.axes[0])

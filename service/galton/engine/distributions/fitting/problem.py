@@ -47,13 +47,20 @@ class Problem:
         return self.recipe.kinked and (self.family.kind == "discrete" or not self.by_moments)
 
     @property
-    def has_free_end(self) -> bool:
-        return self.recipe.lower_end in self.terms or self.recipe.upper_end in self.terms
+    def ends_at_a_cliff(self) -> bool:
+        """Whether an exact value sets a free end of the support. Towards a range, the likelihood falls off gently."""
+        sample, exact, recipe = self.sample, self.sample.exact, self.recipe
+        return exact.size > 0 and (
+            (recipe.lower_end in self.terms and exact.lowest == sample.lowest)
+            or (recipe.upper_end in self.terms and exact.highest == sample.highest)
+        )
 
     @property
     def may_peak_at_a_corner(self) -> bool:
         """Where an end of the support meets the limit of a censored value, there is no slope or curvature to find."""
-        return self.has_free_end and self.sample.n_censored > 0
+        return self.sample.n_censored > 0 and (
+            self.recipe.lower_end in self.terms or self.recipe.upper_end in self.terms
+        )
 
     @cached_property
     def reach(self) -> tuple[float, float]:
@@ -86,7 +93,7 @@ class Problem:
         held, domains, n = self.with_fixed(near), list(self.family.parameters.values()), self.sample.n
         scales = [value for value, domain in zip(held, domains, strict=True) if domain.low == 0]
         unit = scales[-1] if scales else held[-1] - held[0] + domains[0].whole
-        coordinates = []
+        span, coordinates = self.sample.highest - self.sample.lowest, []
         for index, name in enumerate(self.family.parameters):
             if name in self.fixed:
                 continue
@@ -96,13 +103,9 @@ class Problem:
                 continue
             low, high = self._bounds(name)
             is_end = name in (self.recipe.lower_end, self.recipe.upper_end)
-            origin = _inside(held[index], low, high, self._span(unit) if is_end else 1.0, n)
+            origin = _inside(held[index], low, high, np.where(span > 0, span, unit) if is_end else 1.0, n)
             coordinates.append(Coordinate(index, low, high, origin, unit, domains[index].whole))
         return Chart(held, coordinates)
-
-    def _span(self, otherwise: Any) -> Any:
-        span = self.sample.highest - self.sample.lowest
-        return np.where(span > 0, span, otherwise)
 
     def _bounds(self, name: str) -> tuple[Any, Any]:
         domain = self.family.parameters[name]
@@ -125,8 +128,10 @@ class Problem:
 def _inside(value: Any, low: Any, high: Any, unit: Any, n: float) -> Any:
     """The value, or if it is not within the bounds, one that is about as near to them as `n` observations come."""
     margin = (unit if low is None or high is None else np.minimum(unit, high - low)) / (n + 2)
-    if low is not None and np.count_nonzero(clear := value > low) < clear.size:
+    # A search can only creep up to a bound. But 0 is no bound to touch for a scale, which may be in any units.
+    touching = 1e-9 * margin * (high is not None or low != 0)
+    if low is not None and np.count_nonzero(clear := value > low + touching) < clear.size:
         value = np.where(clear, value, low + margin)[()]
-    if high is not None and np.count_nonzero(clear := value < high) < clear.size:
+    if high is not None and np.count_nonzero(clear := value < high - touching) < clear.size:
         value = np.where(clear, value, high - margin)[()]
     return value

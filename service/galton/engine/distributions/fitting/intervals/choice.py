@@ -39,7 +39,7 @@ def _region(
     if axes is None:
         chart, ends = problem.chart(peak.parameters), (recipe.lower_end, recipe.between, recipe.upper_end)
         axes = np.diag([1.0 if term in ends else sample.n_informative**-0.5 for term in problem.terms])
-    has_cliffs = problem.has_free_end or any(one.whole for one in chart.coordinates)
+    has_cliffs = problem.ends_at_a_cliff or any(one.whole for one in chart.coordinates)
     is_tiny = count > 1 and sample.n < _FEWEST_FOR_A_PROFILE and not sample.n_censored
     if not (has_cliffs or is_open or is_tiny) and (peak.axes is not None or recipe.kinked):
         score = critical_value(confidence)
