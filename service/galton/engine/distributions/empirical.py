@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from galton.engine.distributions.distribution import Distribution
+from galton.engine.distributions.fitting.observed import Observed
 from galton.engine.distributions.spec import DistributionSpec
 from galton.engine.distributions.steps import just_over, just_under
 from galton.engine.shapes import Floats
@@ -33,22 +34,18 @@ class Empirical(Distribution):
 
     @property
     def mean(self) -> float:
-        return weighted_mean(self.values, self._masses)
+        return float(self._observed.mean)
 
     @property
     def sd(self) -> float:
-        return root_mean_square(self.values - self.mean, self._masses)
-
-    @property
-    def finite_moments(self) -> int:
-        return 2
+        return float(self._observed.sd)
 
     def spec(self) -> DistributionSpec:
         return self.stated
 
     def pdf(self, x: Floats) -> Floats:
         index = np.minimum(np.searchsorted(self.values, x), self.values.size - 1)
-        return np.where(self.values[index] == x, self._masses[index], 0.0)
+        return np.where(self.values[index] == x, self.weights[index] / self._observed.n, 0.0)
 
     def cdf(self, x: Floats) -> Floats:
         return self._below[np.searchsorted(self.values, x, "right")]
@@ -80,8 +77,8 @@ class Empirical(Distribution):
         return self.values
 
     @cached_property
-    def _masses(self) -> Floats:
-        return self.weights / self.weights.sum()
+    def _observed(self) -> Observed:
+        return Observed(self.values, self.weights)
 
     @cached_property
     def _below(self) -> Floats:
@@ -95,14 +92,3 @@ class Empirical(Distribution):
 def _running_shares(weights: Floats) -> Floats:
     sums = np.append(0, np.cumsum(weights, dtype=np.longdouble))
     return (sums / sums[-1]).astype(float)
-
-
-def weighted_mean(values: Floats, shares: Floats) -> float:
-    rough = shares @ values
-    correction = shares @ (values - rough)
-    return float(rough + correction if np.isfinite(correction) else rough)
-
-
-def root_mean_square(values: Floats, shares: Floats) -> float:
-    unit = np.abs(values).max()
-    return float(unit * np.sqrt(shares @ np.square(values / unit)) if 0 < unit < np.inf else unit)

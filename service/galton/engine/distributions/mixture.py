@@ -1,12 +1,12 @@
 """A distribution that is each of its components with some probability."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from galton.engine.distributions.distribution import LEAST_UNIFORM, Distribution
-from galton.engine.distributions.empirical import root_mean_square, weighted_mean
 from galton.engine.distributions.spec import DistributionSpec
 from galton.engine.distributions.tails import log_complement, patched
 from galton.engine.job import checkpoint
@@ -52,12 +52,13 @@ class Mixture(Distribution):
 
     @property
     def mean(self) -> float:
-        return weighted_mean(np.array([component.mean for component, _ in self._parts()]), np.array(self.shares))
+        means = np.array([component.mean for component, _ in self._parts()])
+        return float(np.clip(means @ self.shares, means.min(), means.max()))
 
     @property
     def sd(self) -> float:
         means, sds = np.array([(component.mean, component.sd) for component, _ in self._parts()]).T
-        return root_mean_square(np.hypot(sds, means - self.mean), np.array(self.shares))
+        return math.hypot(*np.sqrt(self.shares) * np.hypot(sds, means - self.mean))
 
     @property
     def finite_moments(self) -> int:

@@ -9,7 +9,7 @@ import numpy as np
 
 from galton.engine.distributions.distribution import Distribution, Member
 from galton.engine.distributions.spec import DistributionSpec
-from galton.engine.distributions.special.quadrature import log_sum, weighted_nodes
+from galton.engine.distributions.special.quadrature import weighted_nodes
 from galton.engine.distributions.tails import log_complement, patched
 from galton.engine.distributions.windows import log_between, quantile_between, window_of
 from galton.engine.shapes import Floats, Matrix, Range
@@ -107,8 +107,8 @@ class Truncated(Distribution):
         )
         # Each panel gets its exact share, which the rule misses where the density is infinite at an end.
         shares = self._log_between(low, high)
-        logs = np.where(np.isfinite(total := log_sum(logs)), logs - total, -math.log(len(logs)))
-        logs += shares - log_sum(shares)
+        logs = np.where(np.isfinite(total := np.logaddexp.reduce(logs)), logs - total, -math.log(len(logs)))
+        logs += shares - np.logaddexp.reduce(shares)
         offsets = (low - median) + distances
         shift = self._total(np.sign(offsets) * np.exp(logs + np.log(np.abs(offsets))))
         log_squares = logs + 2 * np.log(np.abs(offsets - shift))

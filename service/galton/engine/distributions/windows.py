@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from galton.engine.distributions.family import Family
-from galton.engine.distributions.special.quadrature import log_sum, weighted_nodes
+from galton.engine.distributions.special.quadrature import weighted_nodes
 from galton.engine.distributions.steps import first_whole, just_over, just_under
 from galton.engine.distributions.tails import NEARLY_UNDERFLOWING, log_complement, patched
 from galton.engine.roots import find_root
@@ -43,7 +43,7 @@ def _log_integral(family: Family, difference: Any, low: Any, high: Any, *paramet
     discrete = family.kind == "discrete"
     logs = [weighted_nodes(family.log_density, *part, *parameters, discrete=discrete)[1] for part in parts]
     rise = family.log_density(high, *parameters) - family.log_density(low + discrete, *parameters)
-    integral = log_sum(np.concatenate(logs))
+    integral = np.logaddexp.reduce(np.concatenate(logs))
     at_middle = family.log_density(low / 2 + high / 2 + discrete / 2, *parameters) + np.log(high - low)
     return np.where((np.abs(rise) < _FLAT) & (np.abs(integral - at_middle) < _FLAT), integral, difference)
 

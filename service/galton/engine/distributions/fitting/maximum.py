@@ -70,7 +70,7 @@ def starts(problem: Problem) -> Parameters:
     recipe, sample = problem.recipe, problem.sample
     x = (sample.compressed(1) if problem.family.kind == "continuous" else sample).stand_ins(*problem.reach)
     if x.size and (x.lowest < x.highest or recipe.given) and (guess := recipe.start or recipe.solve):
-        return guess(x, **problem.given)
+        return guess(x, **{name: problem.fixed[name] for name in recipe.given})
     if x.size and problem.family.from_moments:
         rough = problem.family.from_moments(x.mean, x.sd or abs(x.mean) / 4 or 1.0)
         if problem.family.admits(*rough):

@@ -33,10 +33,6 @@ class Problem:
         return [name for name in self.family.parameters if name not in self.fixed]
 
     @property
-    def given(self) -> dict[str, float]:
-        return {name: self.fixed[name] for name in self.recipe.given}
-
-    @property
     def is_plain(self) -> bool:
         """Whether it is the problem that closed forms are written for."""
         return not self.sample.n_censored and len(self.fixed) == len(self.recipe.given)

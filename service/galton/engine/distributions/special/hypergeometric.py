@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from galton.engine.distributions.special.quadrature import log_sum, weighted_nodes
+from galton.engine.distributions.special.quadrature import weighted_nodes
 from galton.engine.distributions.special.terms import elementwise, log_binomial_term
 from galton.engine.distributions.tails import log_complement, patched
 from galton.engine.kernels import In2, Out, helper, kernel
@@ -39,7 +39,7 @@ def logsf(x: Any, population: Any, successes: Any, draws: Any) -> Any:
 def _log_long_tail(x: Any, *urn: Any) -> Any:
     """A Gauss rule for the sum. Its length is rounded up, so that few different rules are needed."""
     terms = np.ceil(2 ** (np.ceil(8 * np.log2(elementwise(_terms_needed, x, *urn))) / 8))
-    return log_sum(weighted_nodes(log_mass, x - terms, x, *urn, discrete=True, order=28)[1])
+    return np.logaddexp.reduce(weighted_nodes(log_mass, x - terms, x, *urn, discrete=True, order=28)[1])
 
 
 @helper

@@ -31,9 +31,3 @@ def weighted_nodes(
         nodes, weights = _rule(math.inf, order)[..., None]
     distances = nodes * width + discrete / 2
     return distances, log_density(low + distances, *parameters) + np.log(weights) + np.log(width)
-
-
-def log_sum(logs: Any) -> Any:
-    """log(sum(exp(logs))) along the first axis."""
-    largest = np.clip(np.max(logs, axis=0), -1e308, 1e308)
-    return largest + np.log(np.exp(logs - largest).sum(axis=0))
