@@ -41,6 +41,8 @@ STUDIES = [
     Study("weibull", censored=0.75),
     Study("lognormal", censored=0.5),
     Study("exponential", censored=0.5),
+    Study("pareto", censored=0.5),
+    Study("gev", censored=0.5),
     Study("weibull", censored=0.5, fixed=("shape",)),
     Study("gamma", method="moments"),
 ]

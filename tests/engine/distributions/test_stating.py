@@ -98,6 +98,7 @@ def nested(depth):
         (by_moments("negative_binomial", 4, 1), "#/moments", "No negative_binomial"),
         (by_moments("cauchy", 0, 1), "#/moments", "do not fix"),
         (by_moments("student_t", 0, 1), "#/moments", "With 'df'"),
+        (by_quantiles("student_t", (0.05, 10), (0.5, 20), (0.95, 30)), "#/quantiles", "leave `df` open"),
         (by_moments("student_t", 0, 1) | {"parameters": {"df": 2}}, "#/moments", "No student_t"),
         (by_quantiles("normal", (0.5, 0)), "#/quantiles", "exactly 2"),
         (by_quantiles("normal", (0.1, 5), (0.9, 4)), "#/quantiles", "larger"),

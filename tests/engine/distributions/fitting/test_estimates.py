@@ -200,8 +200,9 @@ def test_a_censored_triangle_is_the_best_of_every_mode():
 
 
 def test_a_censored_generalized_pareto_may_be_a_uniform_that_ends_beyond_the_data():
-    exact, running = np.sqrt(np.linspace(0.05, 1, 20)), 3
-    assert fitted("generalized_pareto", exact, np.ones(running)).law.parameters == close((0, 23 / 20, -1), 1e-6)
+    exact, above = np.sqrt(np.linspace(0.01, 1, 10)), np.linspace(0.02, 0.4, 40)
+    end = optimize.brentq(lambda end: np.sum(1 / (end - above)) - 50 / end, 1, 5)
+    assert fitted("generalized_pareto", exact, above).law.parameters == close((0, end, -1), 1e-6)
 
 
 @pytest.mark.parametrize("side", ["below", "above"])

@@ -16,6 +16,7 @@ from galton.engine.distributions.special import student
 from galton.engine.distributions.special.interpolation import interpolated
 from galton.engine.distributions.special.terms import LOG_ROOT_TWO_PI
 from galton.engine.distributions.tails import Formula
+from galton.engine.errors import Refusal
 
 NORMAL = Family(
     name="normal",
@@ -47,6 +48,13 @@ def _student_bulk_quantile(p: Any, df: Any, location: Any, scale: Any) -> Any:
     return location + scale * np.sinh(straightened)
 
 
+def _student_from_quantiles(p: Any, x: Any) -> tuple[float, float, float]:
+    if p[1] == 0.5 and math.isclose(p[0] + p[2], 1):
+        detail = "A median and two quantiles that mirror each other leave `df` open. Give it in `parameters`"
+        raise Refusal(f"{detail} with two `quantiles`, or move one `p`.", pointer="#/quantiles")
+    return shape_and_line(student.TAILS.lower.inverse, SHAPES, p, x)
+
+
 STUDENT_T = Family(
     name="student_t",
     parameters={"df": POSITIVE, **LOCATION_AND_SCALE},
@@ -63,7 +71,7 @@ STUDENT_T = Family(
     ),
     mean=lambda df, location, scale: np.where(df > 1, location, np.nan),
     sd=lambda df, location, scale: scale * np.sqrt(df / np.maximum(df - 2, 0)),
-    from_quantiles=lambda p, x: shape_and_line(student.TAILS.lower.inverse, SHAPES, p, x),
+    from_quantiles=_student_from_quantiles,
     draw=lambda generator, df, location, scale: location + scale * generator.standard_t(df),
     fitting=Recipe(
         start=lambda x: (_LIKELY_DF, x.median, x.spread / special.stdtrit(_LIKELY_DF, 0.75)),
