@@ -127,7 +127,7 @@ def test_counts_are_ranked_among_discrete_families(api):
 def test_summary(api):
     x = np.random.default_rng(0).gamma(2, size=500)
     summary = api.post(SUMMARIZE, data=x.tolist(), bins=7)
-    assert summary["mean"]["conf_low"] == close(stats.t.ppf(0.025, 499, x.mean(), stats.sem(x)))
+    assert interval(summary["mean"]) == close(stats.t.interval(0.95, 499, x.mean(), stats.sem(x)))
     moments = [summary["sd"]["estimate"], summary["skewness"], summary["kurtosis"]]
     assert moments == close([x.std(ddof=1), stats.skew(x), stats.kurtosis(x)])
     assert summary["histogram"]["counts"] == np.histogram(x, 7)[0].tolist()
@@ -136,13 +136,6 @@ def test_summary(api):
         outer = stats.quantile_test(x, p=row["p"]).confidence_interval()
         assert outer.low <= row["conf_low"] < row["estimate"] < row["conf_high"] <= outer.high
     assert summary["warnings"] == []
-
-
-def test_the_mean_of_a_sample_that_looks_normal_has_students_interval(api):
-    x = np.random.default_rng(0).normal(size=30)
-    assert interval(api.post(SUMMARIZE, data=x.tolist())["mean"]) == close(
-        stats.ttest_1samp(x, 0).confidence_interval()
-    )
 
 
 @pytest.mark.parametrize(("unit", "offset"), [(1e-300, 0), (4e307, 0), (1, 1e15)])

@@ -24,16 +24,6 @@ def test_the_limits_of_a_quantile_are_at_binomial_ranks(n, p):
     assert [row.conf_low, row.conf_high] == pytest.approx(special.bdtrik([0.025, 0.975], n, p), abs=0.03)
 
 
-def test_a_long_tail_lengthens_the_intervals():
-    """Student's interval would hold the first mean 92% of the time, and Bonett's the second sd 77%."""
-    assert coverage(stats.expon(), 20, 1500)[0] > 0.935
+def test_a_long_tail_lengthens_the_interval_of_the_sd():
+    """Bonett's alone would hold it 77% of the time."""
     assert coverage(stats.lognorm(1), 100, 600)[1] > 0.86
-
-
-@pytest.mark.parametrize("sign", [1, -1])
-def test_the_far_limit_of_a_rare_event_is_near_wilsons(sign):
-    x = sign * np.repeat([0.0, 1.0], [995, 5])
-    mean = summarize(Table.of({"x": x}), None, [0.5], None, 0.95).mean
-    near, far = sorted(np.abs([mean.conf_low, mean.conf_high]))
-    assert far == pytest.approx(stats.binomtest(5, 1000).proportion_ci(method="wilson").high, rel=0.01)
-    assert near == pytest.approx(stats.t.ppf(0.025, 999, 0.005, stats.sem(x)))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -25,7 +25,7 @@ class SampleSummary(Result):
     n: int
     """The values that are not missing."""
     mean: Estimate
-    """The mean, with Student's interval, lengthened towards a long tail."""
+    """The mean, with Student's interval."""
     sd: Estimate
     """The standard deviation, with divisor n - 1. Its interval allows for the sample's kurtosis."""
     skewness: Number
@@ -67,7 +67,7 @@ def summarize(
     before[-1] = n  # the last bin holds its upper edge
     return SampleSummary(
         n=n,
-        mean=_mean(x, sd, skewness, confidence),
+        mean=symmetric(float(x.mean), sd / math.sqrt(n), confidence, n - 1),
         sd=_sd(x, z, sd, (skewness, kurtosis, sixth), confidence),
         skewness=skewness,
         kurtosis=kurtosis - 3,
@@ -77,21 +77,6 @@ def summarize(
         histogram=Histogram.from_counts(edges, before[1:] - before[:-1]),
         column=name,
     )
-
-
-def _mean(x: Observed, sd: float, skewness: float, confidence: float) -> Estimate:
-    """Student's interval. If the skewness is beyond a normal sample's, the limit in the long tail is a score limit.
-
-    As in Wilson's interval, the variance then grows with the mean, at the rate of the third moment over the second.
-    """
-    n, mean = x.n, float(x.mean)
-    student = symmetric(mean, sd / math.sqrt(n), confidence, n - 1)
-    if n < 3 or not abs(skewness) > critical_value(0.95) * math.sqrt(6 * (n - 2) / (n + 1) / (n + 3)):
-        return student
-    reach = critical_value(confidence, n - 1)
-    lean = abs(skewness) * reach / (2 * math.sqrt(n))
-    far = student.std_error * reach * (lean + math.hypot(1, lean))
-    return replace(student, conf_high=mean + far) if skewness > 0 else replace(student, conf_low=mean - far)
 
 
 def _sd(x: Observed, z: Floats, sd: float, moments: tuple[float, float, float], confidence: float) -> Estimate:
