@@ -5,12 +5,14 @@ python -m benchmarks.coverage.bootstrap [TRIALS]
 
 import math
 import sys
+from functools import partial
 
 import numpy as np
 
-from benchmarks.coverage.simulate import percent, table
+from benchmarks.coverage.simulate import covers, percent, table
 from galton.engine.job import Job
 from galton.engine.montecarlo.bootstrap import bootstrap
+from galton.engine.results import with_warnings
 from galton.engine.table import Table
 
 RANDOM = np.random.default_rng(1)
@@ -28,18 +30,22 @@ PROBLEMS = {
 }
 
 
-def held(statistic, draw, truth, n, method, trials):
+def cell(statistic, draw, truth, n, method, trials):
+    """The coverage, and in brackets the share of samples that were warned of a narrow interval."""
+    held, warned = [], []
     for seed in range(trials):
         data = Table.of({"x": draw(n), "y": draw(n)})
-        found = bootstrap(data, statistic, seed=seed, resamples=999, method=method).statistic
-        if not math.isnan(found.conf_low):
-            yield found.conf_low <= truth <= found.conf_high
+        result = with_warnings(partial(bootstrap, data, statistic, seed=seed, resamples=999, method=method))
+        if not math.isnan(result.statistic.conf_low):
+            held.append(covers(result.statistic, truth))
+            warned.append(any(warning.pointer == "#/data" for warning in result.warnings))
+    return f"{percent(held)} ({np.mean(warned):.0%})"
 
 
 def rows(trials):
+    settings = [*((n, "bca") for n in SIZES), (SIZES[1], "percentile")]
     for name, problem in PROBLEMS.items():
-        settings = [*((n, "bca") for n in SIZES), (SIZES[1], "percentile")]
-        yield name, *(percent(list(held(*problem, n, method, trials))) for n, method in settings)
+        yield name, *(cell(*problem, n, method, trials) for n, method in settings)
 
 
 if __name__ == "__main__":

@@ -73,6 +73,35 @@ def test_the_acceleration_of_a_mean_is_its_skewness(edges, tolerance):
     assert ours == pytest.approx(expected, abs=tolerance)
 
 
+@pytest.mark.parametrize("method", ["bca", "percentile"])
+@pytest.mark.parametrize("n", [6, 20])
+def test_few_rows_are_told_how_far_short_of_students_interval_they_fall(method, n):
+    [warning] = run("mean(x)", range(n), method=method).warnings
+    reach = stats.norm.ppf(0.975) * math.sqrt((n - 1) / n)
+    assert f"{1 - reach / stats.t.ppf(0.975, n - 1):.0%} too narrow" in warning.message
+    assert f"Expect {2 * stats.t.sf(reach, n - 1):.1%}" in warning.message
+
+
+def test_many_rows_count_as_few_when_a_few_hold_the_variance():
+    assert codes(run("mean(x)", range(100))) == set()
+    assert codes(run("mean(x)", [*range(98), 3000, 4000])) == {"approximate"}
+
+
+@pytest.mark.parametrize(
+    ("text", "missing", "code"),
+    [
+        ("quantile(x, 0.99)", [False, True], "unbounded"),  # 0.99^150 is 0.22
+        ("quantile(x, 0.05, y > 2)", [True, False], "unbounded"),
+        ("max(x)", [False, True], "unbounded"),
+        ("1 - quantile(x, 0.99)", [False, False], "approximate"),
+    ],
+)
+def test_a_quantile_may_lie_beyond_the_data(text, missing, code):
+    result = run(text)
+    assert np.isnan(ends(result)).tolist() == missing
+    assert any(one.code == code and "beyond" in one.message for one in result.warnings)
+
+
 @pytest.mark.parametrize(("scale", "offset"), [(1e300, 0), (1e-300, 0), (1, 1e12)])
 @pytest.mark.parametrize("text", ["mean(x)", "sd(x)", "median(x)"])
 def test_units_and_offsets_do_not_matter(text, scale, offset):

@@ -11,6 +11,7 @@ from galton.engine.errors import Refusal, quoted, within
 from galton.engine.estimate import Estimate
 from galton.engine.histogram import Histogram, bin_edges
 from galton.engine.limits import LIMITS, require_at_most
+from galton.engine.montecarlo.bootstrap.cautions import open_ends, warn_if_narrow
 from galton.engine.montecarlo.bootstrap.resampling import Resampler
 from galton.engine.montecarlo.bootstrap.statistic import Formula, Statistic
 from galton.engine.montecarlo.moments import Moments
@@ -22,6 +23,7 @@ from galton.engine.table import Table
 Method = Literal["bca", "percentile"]
 
 _MOST_UNDEFINED = 0.2
+_FEW_ROWS = 250
 _TIE = 1e-9
 """A replicate this many interquartile ranges from the estimate differs from it by rounding alone."""
 
@@ -73,13 +75,17 @@ def bootstrap(
     ordered = _defined(np.sort(replicates))
     moments = Moments.of(ordered)
     levels = np.array([1 - confidence, 1 + confidence]) / 2
-    if method == "bca":
-        method, levels = _bca(ordered, estimate, levels, resampler.influences())
+    influences = resampler.influences() if method == "bca" or resampler.n <= _FEW_ROWS else None
+    if influences is not None and method == "bca":
+        method, levels = _bca(ordered, estimate, levels, influences)
+    ends = np.where(open_ends(resampler.statistic, confidence), math.nan, _interval(ordered, levels, confidence))
+    if influences is not None and np.isfinite(ends).all():
+        warn_if_narrow(resampler, influences, confidence)
     if not moments.finite:
         warn("unbounded", "The statistic is infinite in some resamples.", nulls=("statistic", "bias"))
     std_error, bias = (moments.sd, moments.average - estimate) if moments.finite else (math.nan, math.nan)
     return Bootstrap(
-        statistic=Estimate(estimate, std_error, *_interval(ordered, levels, confidence)),
+        statistic=Estimate(estimate, std_error, *ends.tolist()),
         bias=bias,
         method=method,
         unique_fraction=float(1 - selected[0]),
@@ -102,8 +108,6 @@ def _prepare(table: Table, text: str, column: str | None, strata: str | None, se
     if edges.size > table.n:
         where = "" if strata is None else " in a stratum"
         raise Refusal(f"Resampling needs at least two rows{where}.", pointer="#/data")
-    if any(call.function in ("min", "max") for call in formula.calls.values()):
-        warn("approximate", "No resample goes beyond the data, so the true minimum or maximum may lie outside.")
     return Resampler(Statistic(formula, table), edges, seed)
 
 
@@ -135,8 +139,7 @@ def _bca(ordered: Floats, estimate: float, levels: Floats, influences: Floats) -
     tie = _TIE * np.ptp(_percentiles(ordered, np.array([0.25, 0.75])))
     below = (np.searchsorted(ordered, estimate - tie) + np.searchsorted(ordered, estimate + tie, "right")) / 2
     bias = special.ndtri(below / ordered.size)
-    scaled = influences / np.abs(influences).max()
-    acceleration = np.sum(scaled**3) / (6 * np.sum(scaled**2) ** 1.5)
+    acceleration = np.sum(influences**3) / (6 * np.sum(influences**2) ** 1.5)
     shifted = bias + special.ndtri(levels)
     if math.isfinite(bias) and (acceleration * shifted < 1).all():
         return "bca", special.ndtr(bias + shifted / (1 - acceleration * shifted))

@@ -43,7 +43,7 @@ class Resampler:
         return replicates, tally / tally.sum()
 
     def influences(self) -> Floats:
-        """The jackknife's measure of how far each row moves the statistic.
+        """The jackknife's measure of how far each row moves the statistic, as a share of the farthest.
 
         Beyond 1,000 rows it leaves out random groups instead, which estimates the same skewness in linear time
         (Efron and Narasimhan, 2020).
@@ -59,7 +59,8 @@ class Resampler:
         values = np.concatenate(list(run(partial(self._leave_out, group_of), self._chunks(int(groups.sum())))))
         values = np.where(np.repeat(groups, groups) > 1, values - values[np.isfinite(values).argmax()], 0)
         means = np.add.reduceat(values, firsts) / groups
-        return (np.repeat(means, groups) - values) * np.repeat(1 - 1 / groups, groups)
+        influences = (np.repeat(means, groups) - values) * np.repeat(1 - 1 / groups, groups)
+        return influences / float(np.abs(influences).max())
 
     def _chunks(self, resamples: int) -> list[slice]:
         return slices(resamples, max(1, _BLOCKS_IN_A_CHUNK * _CELLS_IN_A_BLOCK // self.n))

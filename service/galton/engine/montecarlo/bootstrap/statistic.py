@@ -1,6 +1,6 @@
 """A statistic: an expression over summaries of column expressions, which may hold summaries themselves."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from galton.engine.montecarlo.bootstrap.summaries import SUMMARIES, Counts, Valu
 from galton.engine.shapes import Floats, Mask
 from galton.engine.table import BOOLEAN_LEVELS, Table
 
+_QUANTILES = {"min": 0.0, "median": 0.5, "max": 1.0}
 _BYTES_PER_VALUE = 24  # with its place in the order, and that place while it is being found
 
 
@@ -25,7 +26,8 @@ class Call:
     name: str
     source: str
     function: str
-    options: tuple[float, ...]
+    p: float | None
+    """Its probability, if it is a quantile."""
     program: Program
     """Gives its column expressions, and then which rows it picks."""
 
@@ -44,6 +46,7 @@ class Formula:
             if node.kind == "call" and self._is_summary(index):
                 self._given[index] = self._read_summary(index)
         self.program = Program(self._tape, [self._read(self._syntax.root)])
+        self.is_one_summary = self._syntax.root in self._given
         if loose := self._columns_of(self.program):
             name = quoted(_column_name(loose[0]))
             advice = "A statistic is one number, such as `mean(x)` or `max(x, group == 'A')`."
@@ -88,8 +91,8 @@ class Formula:
             advice = f"It takes {wanted}, and then perhaps a condition that picks rows."
             raise self._syntax.fault(index, f"`{function}` is given {len(steps)} values", advice)
         name = f"`{function}{steps}"  # no column that an expression can name has a backtick
-        options = (self._probability(index, steps.pop(1)),) if function == "quantile" else ()
-        self.calls[name] = Call(name, self._syntax.source(index), function, options, Program(self._tape, steps))
+        p = self._probability(index, steps.pop(1)) if function == "quantile" else _QUANTILES.get(function)
+        self.calls[name] = Call(name, self._syntax.source(index), function, p, Program(self._tape, steps))
         return self._tape.input(name)
 
     def _probability(self, index: int, step: int) -> float:
@@ -104,11 +107,19 @@ class Statistic:
     def __init__(self, formula: Formula, table: Table) -> None:
         reserve(_BYTES_PER_VALUE * table.n * len(formula.calls), "the statistic's columns")
         self._calls, self._program = list(formula.calls.values()), formula.program
+        self._n, self.is_one_summary = table.n, formula.is_one_summary and len(self._calls) == 1
         self._columns: dict[Input, Value] = dict(bind(table, formula.inputs))
         unnested = [call for call in self._calls if self._columns.keys() >= set(call.program.inputs)]
         with within("statistic"):
             require_levels(table, formula.inputs)
             self._fixed = {call.name: _Operands.checked(call, self._columns, table) for call in unnested}
+
+    def quantiles(self) -> Iterator[tuple[Call, float, int]]:
+        """Each summary that is one, with its probability and about how many rows it has."""
+        for call in self._calls:
+            if call.p is not None:
+                picked = self._fixed[call.name].picked if call.name in self._fixed else None
+                yield call, call.p, self._n if picked is None else int(picked.sum())
 
     def __call__(self, counts: Counts) -> Floats:
         known = self._columns.copy()
@@ -153,7 +164,7 @@ class _Operands:
 
     def summarize(self, call: Call, counts: Counts) -> Floats:
         picked = counts if self.picked is None else counts * self.picked.view(np.uint8)
-        summary = SUMMARIES[call.function](picked, *self.values, *call.options)
+        summary = SUMMARIES[call.function](picked, *self.values, *([] if call.p is None else [call.p]))
         return summary if self.undefined is None else np.where((counts * self.undefined).any(axis=1), np.nan, summary)
 
 

@@ -64,15 +64,12 @@ def quantile(counts: Counts, x: Values, p: float) -> Floats:
 
 SUMMARIES: dict[str, Callable[..., Floats]] = {
     "corr": correlation,
-    "max": lambda counts, x: quantile(counts, x, 1),
     "mean": mean,
-    "median": lambda counts, x: quantile(counts, x, 0.5),
-    "min": lambda counts, x: quantile(counts, x, 0),
-    "quantile": quantile,
     "sd": sd,
     "sum": total,
     "var": variance,
 }
+SUMMARIES |= dict.fromkeys(["max", "median", "min", "quantile"], quantile)
 
 
 def _scaled_mean(counts: Counts, x: Values) -> Floats:
