@@ -67,6 +67,10 @@ def squares(count):
         ("1/sqrt(x)", UNIT, 2),
         ("log(x)", UNIT, -1),
         ("x^-0.99", UNIT, 100),
+        ("x^-0.999*exp(-x)", HALF, gamma(0.001)),
+        ("-(-x)^-1.001", (None, -1), -1000),
+        ("x^-0.95*(1 - x)^-0.95", UNIT, special.beta(0.05, 0.05)),
+        ("x^-0.999*(x > 1e-300)", UNIT, 1000 * (1 - 10**-0.3)),
         ("1/sqrt(1 - x^2)", BOTH, pi),
         ("1/sqrt(abs(x - 1/3))", UNIT, 2 * (sqrt(1 / 3) + sqrt(2 / 3))),
         ("sqrt(tan(x))", (0, pi / 2), pi / sqrt(2)),
@@ -169,6 +173,9 @@ def test_several_variables(text, ends, names, truth):
         *((text, UNIT, "xy") for text in ["1/(x^2 + y^2)", "1/abs(x - y)", "1/(x*y)", "1/(1 - x*y)^2"]),
         *((text, LINE, "xy") for text in ["1/(1 + x^2 + y^2)", "exp(-(x - 0.37*y)^2)", "exp(-x^2)", "x + y < 1"]),
         ("1/x", BOTH, "x"),
+        ("x^-0.999", HALF, "x"),
+        ("exp(x)/(x - 1)", (1, 2), "x"),
+        ("exp(-x)/(x - 1)", (1, 2), "x"),
         ("x^20 + 1/x", UNIT, "x"),
         ("exp(x)*exp(-x)/(1 + x)", HALF, "x"),
         ("exp(-x*y)", HALF, "xy"),
@@ -231,7 +238,7 @@ def test_intervals_cover_poles_and_jumps(text, names, method, truth, most):
 
 
 def test_mass_beyond_the_last_digit_is_in_the_error():
-    assert_holds(integral("(1 - x)^-0.9", UNIT), 10, 0.1)
+    assert_holds(integral("abs(1 - x)^-0.9", (0, 2)), 20, 0.1)
 
 
 @pytest.mark.parametrize("method", METHODS)

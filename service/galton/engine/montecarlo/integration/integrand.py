@@ -72,10 +72,15 @@ class Integrand:
 
     def in_logarithms(self) -> Integrand:
         """The same, computed more slowly, but with no product or power that overflows or underflows on the way."""
-        twin = copy(self)
+        twin = self._twin()
         twin.value = through_logarithms(self.tape, self.root)
         twin._program = Program(self.tape, [twin.value])
-        vars(twin).pop("_with_rounding_errors", None)
+        return twin
+
+    def between(self, low: float, high: float) -> Integrand:
+        """The same function of one variable, with other bounds."""
+        twin = self._twin()
+        twin.low, twin.high = np.array([low]), np.array([high])
         return twin
 
     def evaluate(self, program: Program, points: Points) -> list[Floats]:
@@ -113,6 +118,12 @@ class Integrand:
     def place(self, point: Iterable[float]) -> str:
         named = [f"{name} = {value:.6g}" for name, value in zip(self.names, point, strict=True)]
         return ", ".join(named[:_NAMED_IN_A_MESSAGE]) + (", …" if len(named) > _NAMED_IN_A_MESSAGE else "")
+
+    def _twin(self) -> Integrand:
+        twin = copy(self)
+        for cached in ("volume", "is_bounded", "enclosures", "_with_rounding_errors"):
+            vars(twin).pop(cached, None)
+        return twin
 
     @cached_property
     def _with_rounding_errors(self) -> Program:

@@ -18,6 +18,7 @@ from galton.engine.montecarlo.integration.integrand import Integrand
 from galton.engine.montecarlo.integration.logarithms import MAY_OVERFLOW
 from galton.engine.montecarlo.integration.riemann import Riemann
 from galton.engine.montecarlo.integration.sampling import Sampling
+from galton.engine.montecarlo.integration.slow_ends import trim_slow_ends
 from galton.engine.montecarlo.integration.survey import MOST_DIMENSIONS_IN_DETAIL, survey
 from galton.engine.streams import Stream
 
@@ -63,8 +64,9 @@ def _plan(integrand: Integrand, method: Method, seed: int) -> Plan:
         return Plan(integrand, used, _runner(used, plain, plain, seed))
     if integrand.enclosures[integrand.root] == (0, 0):
         return Plan(integrand, used, _nothing)
-    found = survey(integrand, seed)
-    best = Sampling(found.mixture, unseen=found.unseen, heaviest=found.heaviest)
+    sampled, beyond = trim_slow_ends(integrand) if method in ("auto", "adaptive") else (integrand, None)
+    found = survey(sampled, seed)
+    best = Sampling(found.mixture, unseen=found.unseen, heaviest=found.heaviest, beyond=beyond)
     if method in ("auto", "adaptive"):
         return Plan(integrand, "adaptive", best)
     if method == "hit_or_miss" and found.has_pole:

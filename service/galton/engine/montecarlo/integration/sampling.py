@@ -55,6 +55,8 @@ class Sampling:
     """The share of the absolute integral that no draw can reach."""
     heaviest: float = 0
     """A weight that is known to exist, though no draw may have it."""
+    beyond: Estimate | None = None
+    """The integral over ends that were cut off."""
     blind_spot: BlindSpot | None = None
     distrusts_tails: bool = True
     """Whether heavy weights may be the only sign of divergence, or of mass that nothing else has measured."""
@@ -93,6 +95,9 @@ class Sampling:
             return Estimate(math.inf)
         jumps = self.span is not None and bool(self.mixture.integrand.operations & JUMPING)
         mean, error = moments.mean(confidence, jumps), max(self._hidden_errors(weights))
+        if self.beyond:
+            cut = self.beyond.estimate
+            mean = Estimate(mean.estimate + cut, mean.std_error, mean.conf_low + cut, mean.conf_high + cut)
         most = _MOST_ERROR * weights.total_size / moments.n
         too_heavy = self.distrusts_tails and (weights.tail_index > _HOPELESS_TAIL or mean.std_error > most)
         if self.span is None and (too_heavy or error >= most):
@@ -107,6 +112,8 @@ class Sampling:
         """Errors that the spread of the draws need not show."""
         moments, n = weights.moments, weights.moments.n
         yield _ROUNDING * (abs(moments.average) + moments.sd)
+        if self.beyond:
+            yield self.beyond.std_error
         yield (self.unseen * weights.total_size + self.heaviest) / n
         operations = self.mixture.integrand.operations
         span = self.span or max(-moments.low, moments.high)
