@@ -66,6 +66,8 @@ TAILS = {
     "Loguniform over 9 decades": ({"x": dist("loguniform", low=1e-9, high=1)}, "x", 1 / math.log(1e9)),
     "Noise and a rare loss": ({"z": NORMAL, "u": UNIFORM, "x": lognormal(0.5)}, "z + 1000*(u < 0.003)*x", 3.39945),
     "The same, by a normal": ({"z": NORMAL, "t": NORMAL, "x": lognormal(0.5)}, "z + 1000*(t > 2.74778)*x", 3.39945),
+    "Loss of sdlog 2 in 0.1%": ({"k": dist("bernoulli", p=0.001), "x": lognormal(2)}, "k*x", 0.001 * math.exp(2)),
+    "Loss of sdlog 2 in 5%": ({"k": dist("bernoulli", p=0.05), "x": lognormal(2)}, "k*x", 0.05 * math.exp(2)),
 }
 
 
@@ -113,9 +115,11 @@ def indices(trials):
     ishigami = simulator(inputs, "sin(a) + 7*sin(b)^2 + 0.1*c^4*sin(a)", "sobol")
     part = math.expm1(0.25) / math.expm1(0.5)
     product = simulator(dict.fromkeys("ab", lognormal(0.5)), "a * b", "sobol")
+    long_tailed = simulator({"a": dist("student_t", df=3), "b": NORMAL}, "a + 2*b", "sobol")
     problems = {
         "Ishigami": (ishigami, [0.31390519, 0.44241114, 0], [0.55758886, 0.44241114, 0.24368366]),
         "Product of lognormals": (product, [part] * 2, [1 - part] * 2),
+        "Sum with a t of 3 degrees of freedom": (long_tailed, [3 / 7, 4 / 7], [3 / 7, 4 / 7]),
     }
     for name, (model, first, total) in problems.items():
         for n in (2**10, 2**14):

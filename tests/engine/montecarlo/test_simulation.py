@@ -4,12 +4,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from scipy import special
 
 from galton.api.montecarlo.simulation import ModelFields
 from galton.api.replies.encoder import encode
 from galton.engine import run
 from galton.engine.job import Job, Workers
 from galton.engine.montecarlo.driver import Goal
+from galton.engine.montecarlo.simulation.sensitivity import sensitivity
 from galton.engine.montecarlo.simulation.simulate import mean_of, simulate
 from tests.support import dist
 
@@ -81,6 +83,39 @@ def test_a_mean_is_withheld_just_when_the_tail_is_heavy(distribution, expression
     model = simulator({"x": distribution}, expression)
     withheld = [np.isnan(mean_of(model, Goal(10_000, seed)).estimate) for seed in range(40)]
     assert withheld.count(heavy) >= 39
+
+
+def occasional_losses(chance, sdlog):
+    """Ways to state one, with a mean of `chance * exp(sdlog^2 / 2)`."""
+    loss = dist("lognormal", meanlog=0, sdlog=sdlog)
+    return [
+        simulator({"hit": dist("bernoulli", p=chance), "loss": loss}, "hit * loss"),
+        simulator({"z": NORMAL, "loss": loss}, f"if(z < {special.ndtri(chance)}, loss, 0)"),
+        simulator({"hits": dist("poisson", rate=chance), "loss": {"count": "hits", "each": loss}}, "loss"),
+    ]
+
+
+def test_a_very_skewed_loss_has_no_interval_from_a_few_hits():
+    for model in occasional_losses(0.001, 2):
+        assert np.isnan([mean_of(model, Goal(10_000, seed)).conf_low for seed in range(20)]).all()
+
+
+def test_a_very_skewed_loss_has_a_mean_from_many_hits():
+    for model in occasional_losses(0.05, 2):
+        means = [mean_of(model, Goal(20_000, seed)) for seed in range(100)]
+        assert sum(mean.conf_low < 0.05 * np.exp(2) < mean.conf_high for mean in means) >= 89
+
+
+def test_a_slight_skewed_loss_does_not_cost_a_sum_its_interval():
+    inputs = {"z": NORMAL, "hit": dist("bernoulli", p=0.001), "loss": dist("lognormal", meanlog=0, sdlog=2)}
+    assert mean_of(simulator(inputs, "100*z + hit*loss"), Goal(10_000, 1)).std_error == pytest.approx(1, rel=0.03)
+
+
+def test_sobol_indices_allow_for_a_long_tail():
+    model = simulator({"a": dist("pareto", shape=3.5, scale=1), "b": NORMAL}, "a + b/2", method="sobol")
+    variance = 3.5 / (2.5**2 * 1.5)
+    indices = [sensitivity(model, Goal(4096, seed)).outputs["y"].total["a"] for seed in range(300)]
+    assert np.mean([one.conf_low < variance / (variance + 0.25) < one.conf_high for one in indices]) > 0.89
 
 
 @pytest.mark.parametrize("method", ["random", "lhs", "sobol"])

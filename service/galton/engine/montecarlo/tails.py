@@ -29,7 +29,7 @@ class Suspicion(IntEnum):
 # By how many standard errors the index must pass its limit. Where a heavy tail is expected, the draws must refute it.
 _MARGINS = {Suspicion.NONE: 4.0, Suspicion.POSSIBLE: 2.0, Suspicion.EXPECTED: -3.0}
 _SHALLOWEST, _DEEPEST = 8, 2048
-_LIGHT_KURTOSIS = 4
+LIGHT_KURTOSIS = 4
 _RARE_NORMAL_SCORE = 3.7
 
 
@@ -44,13 +44,12 @@ class Tails(NamedTuple):
         return self.lower_is_heavy or self.upper_is_heavy
 
 
-def weigh_tails(moments: Moments, suspicion: Suspicion, ranked: Callable[[], Ranking], among: int = 0) -> Tails:
-    """`among` is the number of draws that the tails belong to, if not to all."""
-    n, expected, size = moments.n, suspicion is Suspicion.EXPECTED, among or moments.n
-    depth = int(min(3 * math.sqrt(size), size / 4, _DEEPEST))
+def weigh_tails(moments: Moments, suspicion: Suspicion, ranked: Callable[[], Ranking]) -> Tails:
+    n, expected = moments.n, suspicion is Suspicion.EXPECTED
+    depth = int(min(3 * math.sqrt(n), n / 4, _DEEPEST))
     if depth < _SHALLOWEST:
         return Tails(expected, expected)
-    if not expected and moments.shape[1] < _LIGHT_KURTOSIS:
+    if not expected and moments.shape[1] < LIGHT_KURTOSIS:
         return Tails()
     outermost = np.arange(depth + 1)
     values = ranked().at(np.concatenate([outermost, n - 1 - outermost, [n // 2]])) / 2

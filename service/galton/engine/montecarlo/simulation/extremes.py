@@ -32,26 +32,13 @@ class Reach:
     def of(self, step: int) -> Interval:
         return self._bounds[step]
 
-    def in_calm(self, step: int) -> Interval:
-        """In the draws in which every true/false input is false."""
-        return self._calm_bounds[step]
-
     @cached_property
     def _bounds(self) -> dict[int, Interval]:
-        return bounds_of(dict(enumerate(self.tape.steps)), self._inputs)
-
-    @cached_property
-    def _calm_bounds(self) -> dict[int, Interval]:
-        events = [name for name, ends in self._inputs.items() if ends == (0, 1) and self.distributions[name].discrete]
-        return bounds_of(dict(enumerate(self.tape.steps)), self._inputs | dict.fromkeys(events, (0, 0)))
-
-    @cached_property
-    def _inputs(self) -> dict[str, Interval]:
         inputs, rarest = {}, np.array([LEAST_UNIFORM])
         for name, law in self.distributions.items():
             checkpoint()
             inputs[name] = law.quantile(rarest).item(), law.upper_quantile(rarest).item()
-        return inputs
+        return bounds_of(dict(enumerate(self.tape.steps)), inputs)
 
 
 def inherited_tails(program: Program, owner: Mapping[str, Variable], typical: Callable[[], Block]) -> Iterable[Tails]:

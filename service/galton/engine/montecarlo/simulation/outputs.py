@@ -59,7 +59,7 @@ def mean_of_output(output: Output, moments: Moments, tails: Tails, confidence: f
         return Estimate(math.nan)
     if moments.low == moments.high:
         return Estimate(moments.low)
-    return Estimate(moments.average) if output.likely_missed(moments.n) else moments.mean(confidence, output.may_jump)
+    return Estimate(moments.average) if output.underdrawn(moments) else moments.mean(confidence, output.may_jump)
 
 
 def summarize(
@@ -101,7 +101,7 @@ def _sd(output: Output, moments: Moments, tails: Tails, mean: Estimate, confiden
         reason = "is the same in every draw, so its mean and sd have no interval: a rare event may not have shown up"
         _warn(output, "undefined", reason, "mean", "sd")
         return Estimate(moments.sd)
-    if missed := output.likely_missed(moments.n):
+    if missed := output.underdrawn(moments):
         reason = f"has no intervals for its mean and sd: {moments.n:,} draws may miss the rare values of"
         _warn(output, "undefined", f"{reason} {listed(missed)}. Ask for more draws", "mean", "sd")
         return Estimate(moments.sd)

@@ -201,7 +201,7 @@ def _indices(moments: Moments, origin: _Origin, swaps: Floats, confidence: float
     errors, skewnesses, df = replicate_error(parts - indices[..., None] * n * moments.variance_shares(), n)
     # Of rare values, few or no pairs are drawn, which the replicates cannot show. One pair would add this much.
     errors = np.maximum(errors, (moments.shape[1] - _NORMAL_KURTOSIS) / n * indices[1])
-    # An outlier can pull a ratio either way, so skewed replicates widen both ends.
-    reach = critical_value(confidence, df) * errors * (1 + np.abs(skewnesses) / 2)
+    # An outlier can pull a ratio either way, so skewed replicates widen both ends, as set in the coverage study.
+    reach = critical_value(confidence, df) * errors * (1 + np.abs(skewnesses) / 2 + 8 * skewnesses**2)
     rows = np.stack([indices, errors, indices - reach, indices + reach], axis=-1).tolist()
     return [[Estimate(*row) for row in kind] for kind in rows]

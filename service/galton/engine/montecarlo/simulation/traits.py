@@ -4,19 +4,16 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from galton.engine.expressions import Program
 from galton.engine.montecarlo.enclosures import JUMPING
 from galton.engine.montecarlo.moments import Moments
 from galton.engine.montecarlo.ranking.ranking import Ranking
 from galton.engine.montecarlo.simulation import forms
 from galton.engine.montecarlo.simulation.extremes import Reach, inherited_tails
+from galton.engine.montecarlo.simulation.spreads import Spreads
 from galton.engine.montecarlo.simulation.variables import RARE, Block, Evenly, Fixed, Variable, upstream
-from galton.engine.montecarlo.tails import Suspicion, Tails, weigh_tails
+from galton.engine.montecarlo.tails import LIGHT_KURTOSIS, Suspicion, Tails, weigh_tails
 
-_FEWEST_TO_JUDGE = 500
-"""Fewer losses cannot show that their own tail is light enough."""
 _FEWEST_EVENTS = 3
 """Where this many are expected, one run in twenty has none."""
 
@@ -35,20 +32,28 @@ class Output:
     """The heavy tails that it is known to have from its inputs."""
     rare_events: Mapping[str, float]
     """By input that it comes from, the chance of one."""
+    spreads: Spreads
     reach: Reach
 
     def likely_missed(self, n: int, expected: float = _FEWEST_EVENTS) -> list[str]:
         """The inputs whose rare event may well be in none of `n` draws."""
         return [name for name, chance in self.rare_events.items() if n * chance < expected]
 
+    def underdrawn(self, moments: Moments) -> list[str]:
+        """The same, or all inputs if their rare values hold the variance and these draws have too few of those."""
+        if missed := self.likely_missed(moments.n):
+            return missed
+        may_hide_much = self.may_jump or moments.shape[1] > LIGHT_KURTOSIS
+        return self.inputs if may_hide_much and self._rarity > max(moments.n / _FEWEST_EVENTS, 1 / RARE) else []
+
+    @property
+    def _rarity(self) -> float:
+        return self.spreads.by_step[self.step].rarity
+
     def tails(self, moments: Moments, ranked: Callable[[], Ranking]) -> Tails:
         lower, upper, sd_is_erratic = weigh_tails(moments, self.suspicion, ranked)
-        if (lower or upper) and self.suspicion is Suspicion.NONE:
-            # The smaller losses of an occasional event would pass for part of its tail, and make that seem heavier.
-            least, greatest = self.reach.in_calm(self.step)
-            below, within = ranked().count_below(np.array([least, np.nextafter(greatest, np.inf)])).tolist()
-            if (struck := below + moments.n - within) >= _FEWEST_TO_JUDGE:
-                lower, upper, _ = weigh_tails(moments, Suspicion.POSSIBLE, ranked, among=struck)
+        if (lower or upper) and moments.n >= _FEWEST_EVENTS * self._rarity:  # it has a variance, and enough draws
+            lower = upper = False
         if lower or upper:  # draws that come halfway to a proven bound have seen the whole tail
             least, greatest = self.reach.of(self.step)
             lower = lower and not moments.low <= moments.average / 2 + least / 2
@@ -72,7 +77,8 @@ def describe_outputs(
     used = [name for one in upstream(variables, map(str, program.inputs)) for name in one.names]
     chances = {name: owner[name].rarest_event(name, typical) for name in used}
     jumping = {name for name in used if owner[name].may_jump(name)}
-    has_grid, outputs = any(isinstance(one, Evenly) for one in variables), []
+    has_grid, spreads = any(isinstance(one, Evenly) for one in variables), Spreads(tape, owner)
+    outputs = []
     for (name, step), inherited in zip(steps.items(), inherited_tails(program, owner, typical), strict=False):
         needed = tape.needed_for(step)
         inputs = sorted(str(tape.steps[one].input) for one in needed if tape.steps[one].operation == "input")
@@ -87,6 +93,7 @@ def describe_outputs(
             suspicion=suspicions[step],
             inherited=inherited,
             rare_events=_rare({source: chances[source] for source in sources}, [gates[one] for one in needed]),
+            spreads=spreads,
             reach=reach,
         )
         outputs.append(output)

@@ -176,24 +176,25 @@ class Total(Variable):
     def __init__(self, name: str, stated: CountInput, formulas: Formulas, n: int) -> None:
         super().__init__(name)
         with within("count"):
-            self._count = Program(formulas.tape, [formulas.read(str(stated.count))])
+            self.count = formulas.read(str(stated.count))
+            self._count = Program(formulas.tape, [self.count])
         with within("each"):
-            self._each = distributed(name, stated.each, formulas, n * _LIKELY_TERMS)
-        self.coordinates, self.needs = [], [*map(str, self._count.inputs), *self._each.needs]
+            self.each = distributed(name, stated.each, formulas, n * _LIKELY_TERMS)
+        self.coordinates, self.needs = [], [*map(str, self._count.inputs), *self.each.needs]
 
     def heavy_law(self, name: str) -> Distribution | None:
-        return self._each.heavy_law(name)
+        return self.each.heavy_law(name)
 
     def rarest_event(self, name: str, typical: Callable[[], Block]) -> float:
-        chance = self._each.rarest_event(name, typical) if isinstance(self._each, Fixed) else 1
+        chance = self.each.rarest_event(name, typical) if isinstance(self.each, Fixed) else 1
         return chance * (self._counts(typical()).mean() or 1) if chance < RARE else 1
 
     def suspicion(self, name: str) -> Suspicion:
-        return self._each.suspicion(name)
+        return self.each.suspicion(name)
 
     def draw(self, block: Block) -> Sequence[Floats]:
         counts, totals = self._counts(block), np.zeros(block.size)
-        parameters = self._each.parameters(block) if isinstance(self._each, Varying) else {}
+        parameters = self.each.parameters(block) if isinstance(self.each, Varying) else {}
         ends, start = np.cumsum(counts), 0
         while start < block.size:
             checkpoint()
@@ -218,10 +219,10 @@ class Total(Variable):
 
     def _terms(self, chance: Chance, size: int, parameters: Mapping[str, Floats]) -> Floats:
         uniforms = chance.terms(self.name, size)
-        if isinstance(self._each, Fixed):
-            return self._each.sampler(uniforms)
+        if isinstance(self.each, Fixed):
+            return self.each.sampler(uniforms)
         with within("inputs", self.name, "each"):
-            return draw_varying(self._each.spec, parameters, uniforms, chance.generator(self.name))
+            return draw_varying(self.each.spec, parameters, uniforms, chance.generator(self.name))
 
 
 @kernel
