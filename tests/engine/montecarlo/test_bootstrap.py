@@ -100,6 +100,7 @@ def test_a_quantile_may_lie_beyond_the_data(text, missing, code):
     result = run(text)
     assert np.isnan(ends(result)).tolist() == missing
     assert any(one.code == code and "beyond" in one.message for one in result.warnings)
+    assert not any("Expect" in one.message for one in result.warnings)
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e300, 0), (1e-300, 0), (1, 1e12)])

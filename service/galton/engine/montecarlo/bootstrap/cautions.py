@@ -8,7 +8,6 @@ from scipy import special
 from galton.engine.errors import quoted
 from galton.engine.estimate import critical_value
 from galton.engine.montecarlo.bootstrap.resampling import Resampler
-from galton.engine.montecarlo.bootstrap.statistic import Statistic
 from galton.engine.results import warn
 from galton.engine.shapes import Floats
 
@@ -16,7 +15,22 @@ _MOST_MISSES = 1.3
 """As a multiple of those promised: 93.5% for 95%."""
 
 
-def warn_if_narrow(resampler: Resampler, influences: Floats, confidence: float) -> None:
+def cautioned(ends: Floats, resampler: Resampler, influences: Floats | None, confidence: float) -> Floats:
+    """The interval, without an end that no resample can reach, and with a warning if it is too narrow."""
+    for call, p, rows in resampler.statistic.quantiles():
+        if (beyond := np.array([1 - p, p]) ** rows > (1 - confidence) / 2).any():
+            reason = f"The true {quoted(call.source)} may lie beyond these {rows:,} rows, where no resample goes"
+            if not resampler.statistic.is_one_summary:
+                warn("approximate", f"{reason}, so the interval may be far too narrow.", "#/statistic")
+                return ends
+            warn("unbounded", f"{reason}. The interval has no end on that side.", "#/statistic", ["statistic"])
+            return np.where(beyond, math.nan, ends)
+    if influences is not None and np.isfinite(ends).all():
+        _warn_if_narrow(resampler, influences, confidence)
+    return ends
+
+
+def _warn_if_narrow(resampler: Resampler, influences: Floats, confidence: float) -> None:
     """Resamples spread as if the variance were known and had divisor n, where Student's t is due (Hesterberg, 2015).
 
     Its degrees of freedom are Satterthwaite's, so they are few whenever a few rows hold most of the variance.
@@ -32,16 +46,3 @@ def warn_if_narrow(resampler: Resampler, influences: Floats, confidence: float) 
             f"{misses:.1%} of such intervals to miss instead of {1 - confidence:.1%}, and more if the tail is long."
         )
         warn("approximate", message, "#/data")
-
-
-def open_ends(statistic: Statistic, confidence: float) -> list[bool]:
-    """The ends to withhold, low and high. A true quantile may lie beyond the data, where no resample goes."""
-    for call, p, rows in statistic.quantiles():
-        chances = (1 - p) ** rows, p**rows
-        if any(ends := [chance > (1 - confidence) / 2 for chance in chances]):
-            reason = f"The true {quoted(call.source)} may lie beyond these {rows:,} rows, where no resample goes"
-            if statistic.is_one_summary:
-                warn("unbounded", f"{reason}. The interval has no end on that side.", "#/statistic", ["statistic"])
-                return ends
-            warn("approximate", f"{reason}, so the interval may be far too narrow.", "#/statistic")
-    return [False, False]

@@ -11,7 +11,7 @@ from galton.engine.errors import Refusal, quoted, within
 from galton.engine.estimate import Estimate
 from galton.engine.histogram import Histogram, bin_edges
 from galton.engine.limits import LIMITS, require_at_most
-from galton.engine.montecarlo.bootstrap.cautions import open_ends, warn_if_narrow
+from galton.engine.montecarlo.bootstrap.cautions import cautioned
 from galton.engine.montecarlo.bootstrap.resampling import Resampler
 from galton.engine.montecarlo.bootstrap.statistic import Formula, Statistic
 from galton.engine.montecarlo.moments import Moments
@@ -78,9 +78,7 @@ def bootstrap(
     influences = resampler.influences() if method == "bca" or resampler.n <= _FEW_ROWS else None
     if influences is not None and method == "bca":
         method, levels = _bca(ordered, estimate, levels, influences)
-    ends = np.where(open_ends(resampler.statistic, confidence), math.nan, _interval(ordered, levels, confidence))
-    if influences is not None and np.isfinite(ends).all():
-        warn_if_narrow(resampler, influences, confidence)
+    ends = cautioned(_interval(ordered, levels, confidence), resampler, influences, confidence)
     if not moments.finite:
         warn("unbounded", "The statistic is infinite in some resamples.", nulls=("statistic", "bias"))
     std_error, bias = (moments.sd, moments.average - estimate) if moments.finite else (math.nan, math.nan)
@@ -148,16 +146,16 @@ def _bca(ordered: Floats, estimate: float, levels: Floats, influences: Floats) -
     return "percentile", levels
 
 
-def _interval(ordered: Floats, levels: Floats, confidence: float) -> list[float]:
+def _interval(ordered: Floats, levels: Floats, confidence: float) -> Floats:
     if ordered[0] == ordered[-1]:
         warn("undefined", "Every resample gave the same value, which tells nothing of its error.", nulls=("statistic",))
-        return [math.nan, math.nan]
+        return np.full(2, math.nan)
     if ordered.size < (needed := round(2 / (1 - confidence)) - 1):
         warn("undefined", f"An interval at this level needs {needed:,} resamples.", "#/resamples", ("statistic",))
-        return [math.nan, math.nan]
+        return np.full(2, math.nan)
     if min(levels[0], 1 - levels[1]) * (ordered.size + 1) < 0.5:
         warn("approximate", "An end of the interval is the most extreme resample. Ask for more.", "#/resamples")
-    return _percentiles(ordered, levels).tolist()
+    return _percentiles(ordered, levels)
 
 
 def _percentiles(ordered: Floats, levels: Floats) -> Floats:
