@@ -88,7 +88,7 @@ def test_curves_beside_formulas_and_failures(api):
 
 def test_a_formula_with_parameters_is_a_curve(api):
     x, y = sine(20)
-    result = compare(api, x, y, formulas=["y ~ x", "y ~ a*x + b"])
+    result = compare(api, x, y, {"bp": x.tolist()}, formulas=["y ~ x", "y ~ a*x + b"])
     assert column(result, "cv_rmse")[1] == close(column(result, "cv_rmse")[0], 1e-6)
     assert warned(result) == {"method_changed"}
     data = {"x": x.tolist(), "y": y.tolist(), "tension": x.tolist()}
@@ -152,3 +152,10 @@ def test_a_held_out_row_does_not_help_to_place_a_threshold(api):
     data = {"x": x, "y": [0, 0, 0, 0, 8, 8, 8, 8]}
     result = api.post("/regression/compare", data=data, curves=["y ~ if(x < m, a, b)"], folds=8)
     assert result["candidates"][0]["cv_rmse"] == close(4)
+
+
+def test_a_curve_is_not_scored_on_rows_that_alone_determine_it(api):
+    """Without either of the last two rows, any line through the other fits."""
+    x, y = np.arange(8.0), np.array([0.1, 0.9, 2.1, 3.0, 3.9, 5.1, 7.5, 11.5])
+    result = compare(api, x, y, curves=["line", "segmented"], criterion="cv")
+    assert (result["best"], column(result, "cv_rmse")[1], warned(result)) == (0, None, {"undefined"})

@@ -88,14 +88,6 @@ def test_uneven_rows_resolve_more_than_their_mean_spacing():
     assert estimates(fit("y ~ a*cos(w*x + p)", {"x": x, "y": np.cos(7 * x + 1)}))["w"] == close(7, 1e-9)
 
 
-def test_held_out_rows_are_predicted_by_a_refit():
-    trial, training, rows = draw_trial("decay", 3), np.arange(0, 60, 2), np.arange(1, 60, 2)
-    refit = fit(trial.formula, {name: values[training] for name, values in trial.data.items()})
-    c, a, tau = estimates(refit).values()
-    expected = c + a * np.exp(-trial.data["x"][rows] / tau)
-    assert fit(trial.formula, trial.data).held_out(training, rows) == close(expected, 1e-7)
-
-
 def test_bounded_steps_agree_with_scipy():
     random = np.random.default_rng(0)
     columns = random.normal(size=(200, 12, 5)) + 2 * random.normal(size=(200, 12, 1))

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any
 
 from galton.engine.errors import Refusal, listed, pointer_to, quoted
-from galton.engine.job import checkpoint
 from galton.engine.regression.factors import Factor
 from galton.engine.regression.fit import Fit, Wanted
 from galton.engine.regression.folds import Folds
@@ -16,7 +15,8 @@ from galton.engine.regression.linear.fitting import fit_linear
 from galton.engine.regression.linear.held_out import held_out_residuals
 from galton.engine.regression.noise import ErrorSpec
 from galton.engine.regression.nonlinear.curve import Curve, named_curve, read_curve
-from galton.engine.regression.nonlinear.fitting import NonlinearFit, fit_curve
+from galton.engine.regression.nonlinear.fitting import fit_curve
+from galton.engine.regression.nonlinear.held_out import refitted_residuals
 from galton.engine.results import warn
 from galton.engine.shapes import Floats
 from galton.engine.table import Table
@@ -64,13 +64,13 @@ def of_formulas(texts: Sequence[str], table: Table) -> list[Contender]:
 
 
 def _meant_as_curve(text: str, table: Table) -> Curve | None:
-    """Names that are not columns are parameters, unless they look like misspelt columns or are only added."""
+    """Names that are not columns are parameters, unless they are words like columns, or are only added."""
     try:
         curve = read_curve(text, table)
     except Refusal:
         return None
     unused = [name for name in table.columns if name not in curve.columns]
-    misspelt = any(get_close_matches(name, unused, cutoff=0.65) for name in curve.parameters)
+    misspelt = any(get_close_matches(name, unused, cutoff=0.65) for name in curve.parameters if len(name) > 1)
     return None if misspelt or set("*/^").isdisjoint(text.partition("~")[2]) else curve
 
 
@@ -91,13 +91,4 @@ def _linear(label: str, pointer: str, formula: Formula) -> Contender:
 
 def _nonlinear(label: str, pointer: str, curve: Curve) -> Contender:
     fit = partial(fit_curve, curve, errors=ErrorSpec(), wanted=Wanted())
-    return Contender(label, pointer, curve.response, curve.columns, fit, _refitted_residuals)
-
-
-def _refitted_residuals(fit: NonlinearFit, folds: Folds) -> Floats:
-    residuals = fit.y.copy()
-    for fold in range(folds.count):
-        checkpoint()
-        rows = folds.held_out(fold)
-        residuals[rows] -= fit.held_out(folds.training(fold), rows)
-    return residuals
+    return Contender(label, pointer, curve.response, curve.columns, fit, refitted_residuals)

@@ -114,4 +114,4 @@ def _warn_if_overfit(candidates: Sequence[Candidate], best: Candidate) -> None:
     rival = min(candidates, key=lambda one: one.cv_rmse if one.cv_rmse >= 0 else math.inf)
     if best.cv_rmse > _FAR_WORSE * rival.cv_rmse and not best.exact:
         message = f"{quoted(best.label)} scores best, but predicts held-out rows far worse than {quoted(rival.label)}."
-        warn("overfit", f"{message} The criteria 'cv' and 'aicc' suit few rows better than 'bic'.", "#/criterion")
+        warn("overfit", f"{message} The criterion 'cv' chooses by that error.", "#/criterion")

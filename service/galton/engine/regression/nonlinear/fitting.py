@@ -15,10 +15,9 @@ from galton.engine.regression.noise import ErrorSpec, Weighting
 from galton.engine.regression.nonlinear import gradient
 from galton.engine.regression.nonlinear.best import best_minimum
 from galton.engine.regression.nonlinear.curve import Curve
-from galton.engine.regression.nonlinear.descent import linearise, minimise
+from galton.engine.regression.nonlinear.descent import linearise
 from galton.engine.regression.nonlinear.equation import equation_of
-from galton.engine.regression.nonlinear.forms import Preference, natural
-from galton.engine.regression.nonlinear.kinks import nudged
+from galton.engine.regression.nonlinear.forms import Preference
 from galton.engine.regression.nonlinear.model import NonlinearModel, as_variables, columns_for
 from galton.engine.regression.nonlinear.problem import Problem
 from galton.engine.regression.nonlinear.profile import profile_intervals
@@ -28,7 +27,7 @@ from galton.engine.regression.nonlinear.writing import written_out
 from galton.engine.regression.predictors import Predictor
 from galton.engine.regression.reweighting import Reweighted, reweight
 from galton.engine.results import warn
-from galton.engine.shapes import Floats, Ints, Range, Unsent
+from galton.engine.shapes import Range, Unsent
 from galton.engine.table import Table
 
 SolverName = Literal["auto", "gradient_descent"]
@@ -54,15 +53,7 @@ class NonlinearFit(Fit):
     """The parameters that were not estimated."""
     trace: list[gradient.TraceStep] | None = None
     """For gradient descent, its path: the first step, the last, and evenly spaced ones between."""
-    problem: Unsent[Problem]
-
-    def held_out(self, training: Ints, rows: Ints) -> Floats:
-        """Predictions for `rows` from a refit to the `training` rows alone, started at this fit."""
-        estimates = np.array([coefficient.estimate for coefficient in self.coefficients])
-        position = minimise(self.problem.take(training), estimates, 100)
-        if self.problem.equation.kinking:  # a kink left where it was would still be placed by the held-out rows
-            position = natural(nudged(position), Preference(estimates, []))
-        return self.problem.take(rows).fitted(position.point)
+    verdict: Unsent[Verdict]
 
 
 def fit_curve(
@@ -99,7 +90,7 @@ def fit_curve(
     if (on_edge := verdict.on_bound | verdict.at_jump).any():
         _warn_of_edges(verdict)
         root = None if root is None else np.where(on_edge[:, None], np.nan, root if root.size else 0)
-    fields |= {"equation": written_out(curve, position, fixed), "fixed": fixed or None, "problem": position.problem}
+    fields |= {"equation": written_out(curve, position, fixed), "fixed": fixed or None, "verdict": verdict}
     residuals = np.zeros(table.n) if fit.exact else fit.solution.residuals
     return report_fit(NonlinearFit, model, table, problem.y, residuals, wanted, root=root, **fields, **fit.fields)
 
