@@ -238,3 +238,30 @@ def test_no_warning_speaks_of_a_start_that_was_not_sent(api):
     y = (10 * np.exp(-x / 2) + 3 * np.exp(-x / 9)) * np.random.default_rng(8).lognormal(0, 0.3, x.size)
     fit = api.post(ROUTE, data={"x": x.tolist(), "y": y.tolist()}, curve="sine", weights="1/fitted^2")
     assert "start" not in json.dumps(fit["warnings"])
+
+
+def unfinished_dose_response(seed):
+    """A power law that bends upwards, which a logistic reaches only as its top and its ec50 go to infinity."""
+    x = 3.0 ** np.arange(-7, 1)
+    y = 5 + 60 * x**0.8 + 20 * x**3 + np.random.default_rng(seed).normal(0, 0.5, x.size)
+    return {"data": {"x": x.tolist(), "y": y.tolist()}, "curve": "logistic_4"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_laplace_fit_that_runs_off_is_refused(api, seed):
+    refusal = api.refused(ROUTE, **unfinished_dose_response(seed), loss="laplace")
+    assert refusal["code"] in {"not_identifiable", "not_converged"}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_refusal_does_not_blame_the_plateau_that_was_measured(api, seed):
+    assert "'bottom'" not in api.refused(ROUTE, **unfinished_dose_response(seed))["detail"]
+
+
+@pytest.mark.parametrize("loss", ["huber", "laplace", "student_t"])
+def test_a_blank_group_does_not_fail_the_others(api, loss):
+    x = np.arange(7.0)
+    y = 5 * x / (2 + x) + np.random.default_rng(1).normal(0, 0.05, x.size)
+    data = {"x": [*x, *x], "y": [*y, *0 * y], "well": ["a"] * 7 + ["blank"] * 7}
+    sample, blank = api.post(ROUTE, data=data, curve="michaelis_menten", loss=loss, by="well")["groups"]
+    assert (values(sample["result"]), blank["result"]) == (close([5, 2], 0.15), None)

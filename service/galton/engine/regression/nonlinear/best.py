@@ -41,7 +41,12 @@ def best_minimum(
             return local
     else:
         best = _chosen(local, _searched(problem, local, preference.start, most), is_from_start=earlier is None)
-    return best if best.flaw else Verdict(natural(best.position, preference))
+    if not math.isfinite(best.position.loss):
+        return best
+    # An unsound fit needs its form too: the refusal names parameters, and other weights may yet mend it.
+    # Its terms can cancel so far that rounding decides between equal forms.
+    slack = min(_INSIGNIFICANT / problem.n, 1) if best.flaw else 0
+    return Verdict(natural(best.position, preference, slack))
 
 
 def _searched(problem: Problem, known: Verdict | None, start: Floats, most: int) -> Verdict:

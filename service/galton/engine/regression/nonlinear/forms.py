@@ -46,19 +46,20 @@ class Preference:
         return int(count)
 
 
-def natural(here: Position, preference: Preference) -> Position:
+def natural(here: Position, preference: Preference, slack: float = 0) -> Position:
+    """Losses that differ by a share `slack` count as the same."""
     problem = here.problem
     if problem.equation.waves:
         here = lowest_alias(here)
     sample = problem.thinned(_ROWS)
-    point = here.point.copy()
+    point, blur = here.point.copy(), here.blur + slack * here.loss
     for amplitude, _ in problem.separation.rotations:
         point[amplitude] = -1 if preference.start[amplitude] < 0 else 1
     [point], [loss] = sample.settled(point[None])
     for _ in range(2 * point.size):
         variants = np.array([point, *islice(_variants(problem, point), _MOST_VARIANTS)])
         variants, losses = sample.settled(variants[problem.admits(variants)])
-        same = variants[np.abs(losses - loss) <= here.blur]
+        same = variants[np.abs(losses - loss) <= blur]
         best = min([point, *same[1:]], key=lambda one: preference.rank(problem, one))
         if best is point:
             break
@@ -67,7 +68,7 @@ def natural(here: Position, preference: Preference) -> Position:
     turned = [amplitude for amplitude, _ in problem.separation.rotations]
     if (point[searched] != here.point[searched]).any() or (point[turned] * here.point[turned] < 0).any():
         there = minimise(problem, point)
-        here = replace(there, iterations=here.iterations) if there.loss <= here.loss + here.blur else here
+        here = replace(there, iterations=here.iterations) if there.loss <= here.loss + blur else here
     point = _with_thresholds_centred(here, in_one_turn(problem, here.point, preference.start))
     if (point == here.point).all():
         return here

@@ -1,6 +1,5 @@
 """The nonlinear fit as the reweighting loop sees it: a search the first time, and short descents after."""
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +16,7 @@ from galton.engine.regression.nonlinear.soundness import Verdict
 from galton.engine.shapes import Floats
 
 _FLAWS_FORGIVEN = 5  # other weights may yet mend an unsound fit
+_UNKEPT_PROMISE = 1e-3  # of the absolute loss
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Solver:
         point, total = solution.point, _total(problem, solution.point)
         for _ in range(self._most or ITERATIONS):
             checkpoint()
-            before, step = total, _absolute_step(problem, point)
+            before, (step, gain) = total, _absolute_step(problem, point)
             steps = bent(step / 2 ** np.arange(12)[:, None], point[None], problem.unseparated)
             trials = list(np.clip(point + steps, problem.low, problem.high))
             trial = next((one for one in trials if _total(problem, one) < total), point)
@@ -79,15 +79,15 @@ class Solver:
             point, total, self.iterations = trial, _total(problem, trial), self.iterations + 1
             if is_settled := total >= before * (1 - 1e-11):
                 break
-        position = replace(
-            linearise(problem, point, self.iterations), step=0 * step, promise=0 if is_settled else math.inf
-        )
+        # Parameters that run off stall too, but there the linearised curve still promises a gain.
+        promise = 0 if is_settled and gain < _UNKEPT_PROMISE * total else gain**2
+        position = replace(linearise(problem, point, self.iterations), step=step, promise=promise, is_stuck=is_settled)
         self._last = solution_at(Verdict(position))
         return self._last
 
     def _keep(self, verdict: Verdict) -> Solution:
         self._flaws += verdict.flaw is not None
-        if verdict.flaw and self._flaws > _FLAWS_FORGIVEN:
+        if verdict.flaw and (self._flaws > _FLAWS_FORGIVEN or verdict.position.loss == np.inf):
             raise verdict.flaw
         self.iterations += verdict.position.iterations
         self._last = solution_at(verdict)
@@ -98,20 +98,21 @@ def _total(problem: Problem, point: Floats) -> float:
     return float(np.fmin(np.abs(problem.residuals(point)).sum(), np.inf))
 
 
-def _absolute_step(problem: Problem, point: Floats) -> Floats:
+def _absolute_step(problem: Problem, point: Floats) -> tuple[Floats, float]:
+    """The exact fit of the linearised curve, and the fall in the loss that it promises."""
     *slopes, _ = problem.equation.jacobian(problem.named(point[None]) | dict(problem.columns))
     columns, step = np.array([slope * problem.multipliers for slope in slopes]), np.zeros(point.size)
-    free = np.any(columns, axis=1) & np.isfinite(columns).all(axis=1)
+    free, residuals = np.any(columns, axis=1) & np.isfinite(columns).all(axis=1), problem.residuals(point)
     while free.any():
         basis, triangle = np.linalg.qr(columns[free].T)
         if not np.diag(triangle).all():
             break
-        step[free] = np.linalg.solve(triangle, least_absolute(basis.T.copy(), problem.residuals(point)))
+        step[free] = np.linalg.solve(triangle, least_absolute(basis.T.copy(), residuals))
         blocked = ((point == problem.low) & (step < 0)) | ((point == problem.high) & (step > 0))
         if not blocked.any():
             break
         free, step = free & ~blocked, np.zeros(point.size)
-    return step
+    return step, float(np.abs(residuals).sum() - np.abs(residuals - step[free] @ columns[free]).sum())
 
 
 def _trust(problem: Problem) -> Floats:

@@ -46,7 +46,8 @@ class Verdict:
         limit = _HUGE if flaw else _BEYOND_DOUBLES
         if (extreme := (sizes > limit) | ((sizes < 1 / limit) & (sizes > 0))).any():
             detail = f"The best value of {self._names(extreme)} is beyond the range of doubles."
-            return Refusal(f"{detail} {_way_into_range(self.position.problem)}", "not_finite")
+            advice = "If the data do not pin it down, give `bounds` or `fixed`, or use a simpler curve."
+            return Refusal(f"{detail} {_way_into_range(self.position.problem)} {advice}", "not_finite")
         return flaw
 
     def _flaw_of_minimum(self) -> Refusal | None:
@@ -127,4 +128,4 @@ def _way_into_range(problem: Problem) -> str:
         if isinstance(name, str) and np.abs(x).min() > np.ptp(x):
             shifted = f"({name} {'-' if x[0] > 0 else '+'} {abs(x.min()):.12g})"
             return f"Measure from a nearer origin: in a `formula`, write `{shifted}` for {quoted(name)}."
-    return "Change the units. If the curve does not suit the data, give `bounds` or use another."
+    return "Change the units."
