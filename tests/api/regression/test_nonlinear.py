@@ -265,3 +265,19 @@ def test_a_blank_group_does_not_fail_the_others(api, loss):
     data = {"x": [*x, *x], "y": [*y, *0 * y], "well": ["a"] * 7 + ["blank"] * 7}
     sample, blank = api.post(ROUTE, data=data, curve="michaelis_menten", loss=loss, by="well")["groups"]
     assert (values(sample["result"]), blank["result"]) == (close([5, 2], 0.15), None)
+
+
+def test_a_profile_that_levels_off_has_no_end(api):
+    """A fast phase that is over by the second row can be ever larger and faster, at no further cost."""
+    x = np.array([0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 8, 12, 24])
+    y = np.array([26.9, 19.5, 13.2, 7.8, 8.1, 12.0, 2.5, 4.9, 2.9, 0.8, 1.2])
+    fit = api.post(ROUTE, data={"x": x.tolist(), "y": y.tolist()}, curve="biexponential", intervals="profile")
+    limit = optimize.least_squares(lambda slow: slow[0] * np.exp(-slow[1] * x[1:]) - y[1:], [12, 0.2])
+    assert 2 * limit.cost < fit["rss"] * (1 + stats.t.ppf(0.975, 7) ** 2 / 7)
+    assert values(fit, "conf_high")[2:] == [None, None]
+
+
+def test_a_steep_curve_has_its_midpoint_between_two_doses(api):
+    data = {"x": [1, 2, 4, 8, 16, 32, 64], "y": [0.3, -0.2, 0.5, 9.4, 10.3, 9.6, 10.2]}
+    _, ec50, hill = api.post(ROUTE, data=data, curve="hill", intervals="profile")["coefficients"]
+    assert (interval(ec50), hill["conf_high"]) == (close([4, 8], 1e-3), None)
