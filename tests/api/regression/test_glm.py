@@ -303,3 +303,16 @@ def test_the_equation_brackets_a_response_and_an_offset_that_are_sums(api):
     equation = fit(api, data, formula="n - alive ~ x", trials="n", offset="-n/9")["equation"]
     assert equation.startswith("logit((n - alive)/n) = ")
     assert equation.endswith("*x + (-n/9)")
+
+
+def test_profile_intervals_of_nearly_separated_rows(api):
+    x, g = np.array([0.93, 0.17, 0.69, 0.11, 0.76, 0.12, 0.76, 4.41]), np.array([0, 1, 1, 1, 1, 0, 0, 0])
+    y = np.array([0, 0, 1, 0, 0, 0, 0, 1])
+    result = fit(api, {"x": x, "g": g, "y": y}, formula="y ~ x + g", link="probit", intervals="profile")
+
+    def deviance(others, place, value):
+        return -2 * special.log_ndtr((2 * y - 1) * (np.insert(others, place, value) @ [x**0, x, g])).sum()
+
+    for place, coefficient in enumerate(result["coefficients"]):
+        rises = [optimize.minimize(deviance, [0, 0], (place, end)).fun for end in interval(coefficient)]
+        assert rises == close([result["deviance"] + stats.chi2.isf(0.05, 1)] * 2, 1e-4)

@@ -15,7 +15,7 @@ from galton.engine.shapes import Floats, Matrix
 
 _MOST_STEPS = 50
 _MOST_MOVES = 60
-_SHORTEST_SECANT = 1e-6  # in standard errors
+_NEGLIGIBLE = 1e-6  # in standard errors
 _INNER_BARRIER = 0.1
 _FURTHEST = 2.0**12
 
@@ -49,10 +49,10 @@ def _reach(problem: Problem, held: Iterate, direction: Floats, least: float, ris
         goal = distance
         for _ in range(_MOST_MOVES):
             refit = descend(inner, held._replace(estimates=trail.estimates + (goal - at) * direction), _MOST_STEPS)
-            if not refit.converged:
+            if not (refit.converged or refit.decrement < _NEGLIGIBLE):  # near separation, only the loss settles
                 goal = (at + goal) / 2
                 continue
-            if abs(goal - at) > _SHORTEST_SECANT:
+            if abs(goal - at) > _NEGLIGIBLE:
                 direction = (refit.estimates - trail.estimates) / (goal - at)
             trail, at, goal = refit, goal, distance
             if at == distance:
