@@ -306,8 +306,8 @@ def test_the_equation_brackets_a_response_and_an_offset_that_are_sums(api):
 
 
 def test_profile_intervals_of_nearly_separated_rows(api):
-    x, g = np.array([0.93, 0.17, 0.69, 0.11, 0.76, 0.12, 0.76, 4.41]), np.array([0, 1, 1, 1, 1, 0, 0, 0])
-    y = np.array([0, 0, 1, 0, 0, 0, 0, 1])
+    x, g = np.array([0.6, 1.5, 0.7, 3.1, 1.4, 1.8, 0.7, 0.2]), np.arange(8) % 2
+    y = np.array([1, 0, 1, 1, 1, 0, 0, 0])
     result = fit(api, {"x": x, "g": g, "y": y}, formula="y ~ x + g", link="probit", intervals="profile")
 
     def deviance(others, place, value):
