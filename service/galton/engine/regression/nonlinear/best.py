@@ -20,6 +20,7 @@ _ROWS_TO_APPROACH = 10_000
 _MOST_FINALISTS = 4
 # Rises of chi-squared: one that is no evidence against a fit, and one that another sample could reverse.
 _INSIGNIFICANT, _REVERSIBLE = 8, 25
+_ROUNDING_OF_A_RUNAWAY = 4  # times its loss, as its terms cancel
 
 
 def best_minimum(
@@ -44,9 +45,8 @@ def best_minimum(
     if not math.isfinite(best.position.loss):
         return best
     # An unsound fit needs its form too: the refusal names parameters, and other weights may yet mend it.
-    # Its terms can cancel so far that rounding decides between equal forms.
-    slack = min(_INSIGNIFICANT / problem.n, 1) if best.flaw else 0
-    return Verdict(natural(best.position, preference, slack))
+    found = Verdict(natural(best.position, preference, _ROUNDING_OF_A_RUNAWAY if best.flaw else 0))
+    return best if best.flaw and not found.flaw else found
 
 
 def _searched(problem: Problem, known: Verdict | None, start: Floats, most: int) -> Verdict:
@@ -93,10 +93,8 @@ def _approached(problem: Problem, point: Floats, most: int) -> Position:
 
 
 def _is_convincing(verdict: Verdict) -> bool:
-    problem = verdict.position.problem
-    if verdict.flaw or problem.equation.kinking or verdict.on_bound.any():
-        return False
-    return leaves_only_noise(verdict.position)
+    is_doubtful = verdict.flaw or verdict.position.problem.equation.kinking or verdict.on_bound.any()
+    return not is_doubtful and leaves_only_noise(verdict.position)
 
 
 def _best_of(problem: Problem, known: Verdict | None, points: Matrix, losses: Floats, rows: int, most: int) -> Verdict:
