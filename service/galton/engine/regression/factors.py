@@ -67,16 +67,12 @@ class Factor(Record):
     def _finite(self, values: Floats, table: Table) -> Floats:
         if (wrong := np.flatnonzero(~np.isfinite(values))).size:
             row = int(wrong[0])
-            cells = ", ".join(f"{name} is {_cell(table, name, row)}" for name in self.columns(table)[:4])
+            used = {name: table.column(name) for name in self.columns(table)[:4]}
+            cells = ", ".join(f"{name} is {column.label(column.values[row])}" for name, column in used.items())
             others = f" and {wrong.size - 1:,} more" if wrong.size > 1 else ""
             detail = f"{quoted(self.name)} is not finite in {table.row_name(row)} ({cells}){others}."
             raise Refusal(f"{detail} Leave such rows out, or change the formula.", "not_finite", "#/formula")
         return values
-
-
-def _cell(table: Table, name: str, row: int) -> str:
-    column = table.column(name)
-    return "missing" if np.isnan(column.values[row]) else column.label(column.values[row])
 
 
 def level_codes(column: Column, levels: Sequence[str]) -> Floats:

@@ -105,7 +105,7 @@ class Huber(Errors):
         return self.scale * math.sqrt(clipped @ clipped / (n - self.rank)) * correction / inside
 
     def _estimate_scale(self, residuals: Floats) -> float:
-        return _median(np.abs(residuals)) / _NORMAL_MAD
+        return _mad_scale(residuals)
 
 
 class Laplace(Errors):
@@ -161,7 +161,7 @@ class StudentT(Errors):
         if known_sd:
             self.scale = known_sd
         elif not self.scale > 0:
-            self.scale = _median(np.abs(residuals)) / _NORMAL_MAD
+            self.scale = _mad_scale(residuals)
         for _ in range(self.MOST_STEPS if self.scale else 0):
             df, scale = self._improved(residuals)
             moved = abs(math.log(df / self.df)) + abs(math.log(scale / self.scale))
@@ -213,11 +213,11 @@ def _ascent(slope: float, curvature: float) -> float:
     return slope / max(-curvature, abs(slope), 1e-300)
 
 
-def _median(values: Floats) -> float:
-    """Reorders `values`. It is several times quicker than NumPy's."""
-    half = values.size // 2
-    values.partition(half)
-    return float(values[half] if values.size % 2 else (values[half] + values[:half].max()) / 2)
+def _mad_scale(residuals: Floats) -> float:
+    """One partition is several times quicker than NumPy's median."""
+    sizes, half = np.abs(residuals), residuals.size // 2
+    sizes.partition(half)
+    return float(sizes[half] if sizes.size % 2 else (sizes[half] + sizes[:half].max()) / 2) / _NORMAL_MAD
 
 
 ERRORS: dict[Loss, type[Errors]] = {"squared": Errors, "huber": Huber, "laplace": Laplace, "student_t": StudentT}

@@ -22,6 +22,10 @@ def square(size: float) -> float:
     return math.nan if 0 < size < LEAST_TO_SQUARE else float(size * size)
 
 
+def weighted(values: Floats, weights: Floats | None) -> Floats:
+    return values if weights is None else values * np.sqrt(weights)
+
+
 def weighted_norm(values: Floats, weights: Floats | None = None) -> float:
     return float(blas.dnrm2(values if weights is None else values * np.sqrt(weights)))
 

@@ -14,7 +14,7 @@ from galton.engine.job import checkpoint
 from galton.engine.regression.fit import OF_LIKELIHOOD, OF_UNCERTAINTY, Fields, squares_fields
 from galton.engine.regression.losses import ERRORS, Errors
 from galton.engine.regression.noise import ErrorSpec, Noise, Weighting, Weights
-from galton.engine.regression.norms import weighted_norm
+from galton.engine.regression.norms import weighted, weighted_norm
 from galton.engine.results import warn
 from galton.engine.shapes import Floats, Matrix
 
@@ -92,10 +92,6 @@ def reweight[S: Solved](
     return _assess(solution, y, weighting.spec, weights, errors, centered)
 
 
-def _standardized(residuals: Floats, weights: Weights) -> Floats:
-    return residuals if weights.values is None else residuals * np.sqrt(weights.values)
-
-
 def is_exact(solution: Solved) -> bool:
     residuals = solution.residuals
     return residuals.size == solution.rank or abs(residuals[blas.idamax(residuals)]) <= solution.rounding
@@ -126,7 +122,7 @@ def _iterate[S: Solved](
         checkpoint()
         if weighting.follows_fit:
             weights = weighting.at(y - residuals, provisional=True)
-        errors.update(standardized := _standardized(residuals, weights), weights.known_sd)
+        errors.update(standardized := weighted(residuals, weights.values), weights.known_sd)
         if errors.scale <= _floor(solution, weights):
             return solution
         working = errors.weights(standardized)
@@ -156,7 +152,7 @@ def _assess[S: Solved](
     solution: S, y: Floats, spec: ErrorSpec, weights: Weights, errors: Errors, centered: bool
 ) -> Reweighted[S]:
     n, rank, known_sd, exact = y.size, solution.rank, weights.known_sd, is_exact(solution)
-    residuals = np.zeros(n) if exact else _standardized(solution.residuals, weights)
+    residuals = np.zeros(n) if exact else weighted(solution.residuals, weights.values)
     fields = squares_fields(y, weighted_norm(residuals), rank, weights.values, centered=centered, unit=known_sd or 1)
     if known_sd and math.isinf(fields["rss"]):
         raise Refusal("`sigma` is so far below the residuals that chi-squared is infinite.", "not_finite", "#/sigma")

@@ -30,7 +30,7 @@ def first_guess(problem: Problem) -> Solution:
     if problem.sample and problem.matrix.design.intercept and not (guess := first_guess(problem.sample)).dropped:
         return guess
     means = problem.likelihood.smoothed(problem.y, problem.trials)
-    if np.isfinite(problem.valid_predictors()).any():  # only a level fit is sure to stay inside
+    if np.isfinite(problem.link.span(problem.likelihood.largest_mean)).any():  # only a level fit surely stays inside
         means = np.full(means.size, means.mean())
     return solve(problem.matrix, problem.link.predictor(means) - problem.offset, refine=False)
 

@@ -75,9 +75,6 @@ class Problem:
     def predictor(self, estimates: Floats) -> Floats:
         return self.matrix.times(estimates) + self.offset
 
-    def valid_predictors(self) -> Floats:
-        return self.link.span(self.likelihood.largest_mean)
-
     def _sums(self, estimates: Floats, basis: Matrix | None, expected: bool) -> Quadratic:
         def of_block(rows: slice) -> tuple[float, Floats, Matrix]:
             columns = self.matrix.block(rows)

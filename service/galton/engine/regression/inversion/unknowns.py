@@ -65,16 +65,15 @@ def invert(
         spreads[:, chosen] = uncertainty(outline, roots[chosen], targets[owners[chosen]], confidence, count or None)
 
     low, high = section.variable.ends
-    codes = np.full(targets.size, 2)
-    codes[owners] = 0
-    codes[owners[(roots < low) | (roots > high)]] = 1
-    _explain(section, spreads, int(np.sum(codes == 1)))
+    statuses = np.full(targets.size, "no_root", object)
+    statuses[owners] = "ok"
+    statuses[owners[(roots < low) | (roots > high)]] = "extrapolated"
+    _explain(section, spreads, int(np.sum(statuses == "extrapolated")))
     table, starts = np.array([roots, *spreads]).T, np.searchsorted(owners, np.arange(targets.size + 1)).tolist()
     estimates: list[Estimate] = []
     for part in slices(roots.size, 50_000):
         checkpoint()
         estimates += starmap(Estimate, table[part].tolist())
-    statuses = np.array(["ok", "extrapolated", "no_root"])[codes].tolist()
     rows = zip(targets.tolist(), statuses, starts, starts[1:], strict=False)
     results = [Unknown(y, status, estimates[start:end]) for y, status, start, end in rows]
     return Inversion(variable=section.variable.name, results=results, section=section)

@@ -76,7 +76,8 @@ def fit_linear(
     sandwich, root, df = None, fit.covariance_root(projection.root), fit.df
     if (std_errors == "hc3" or cluster is not None) and not fit.exact:
         sandwich = hc3(projection) if cluster is None else clustered(projection, table, cluster)
-        root, df = sandwich.root_for_model(projection.root), sandwich.df
+        root = projection.root @ sandwich.root * sandwich.residual_sd if sandwich.root.size else None
+        df = sandwich.df
     model = LinearModel.of(matrix, solution, response=formula.response, covariance_root=root, df=df, noise=fit.noise)
 
     shown = in_data_units(model, projection)

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 
 from galton.engine.regression.design import DesignMatrix
 from galton.engine.regression.least_squares import Solution
-from galton.engine.regression.norms import weighted_norm
+from galton.engine.regression.norms import weighted, weighted_norm
 from galton.engine.shapes import Floats, Ints, Matrix
 
 
@@ -43,5 +43,4 @@ class Projection:
     @cached_property
     def residuals(self) -> Floats:
         """Weighted, and over their sd."""
-        scaled = self.solution.residuals if self.weights is None else self.solution.residuals * np.sqrt(self.weights)
-        return scaled / self.residual_sd
+        return weighted(self.solution.residuals, self.weights) / self.residual_sd

@@ -30,9 +30,6 @@ class Sandwich(NamedTuple):
     """In its columns, the combinations of effects whose variance no residual shows."""
     clusters: int | None = None
 
-    def root_for_model(self, unit_root: Matrix) -> Matrix | None:
-        return unit_root @ self.root * self.residual_sd if self.root.size else None
-
     def root_for(self, coefficients: InDataUnits) -> Matrix:
         """A root of their covariance, with NaN for those that have no standard error."""
         root, directions = coefficients.unit_root @ self.root * self.residual_sd, coefficients.directions
@@ -45,8 +42,7 @@ class Sandwich(NamedTuple):
     def wald_statistic(self, last_effects: Floats) -> float:
         """For the hypothesis that these are all 0."""
         root = self.root[-last_effects.size :]
-        meat = root @ root.T
-        statistic, rank = squared_distance(last_effects / self.residual_sd, meat, _negligible_in(meat))
+        statistic, rank = squared_distance(last_effects / self.residual_sd, root @ root.T)
         if rank == last_effects.size and not self.blind.size:
             return statistic
         message = "These standard errors cannot test all terms at once: too few rows or clusters bear on them."
@@ -68,7 +64,7 @@ def hc3(projection: Projection) -> Sandwich:
     meat, blind = reduce(
         lambda one, other: (one[0] + other[0], np.hstack([one[1], other[1]])), projection.matrix.each_block(meat_of)
     )
-    return Sandwich(_root_of(meat), projection.residual_sd, projection.df, blind)
+    return Sandwich(root_of(meat), projection.residual_sd, projection.df, blind)
 
 
 def clustered(projection: Projection, table: Table, name: str) -> Sandwich:
@@ -89,13 +85,5 @@ def clustered(projection: Projection, table: Table, name: str) -> Sandwich:
         for total, score in zip(sums, scores, strict=True):
             np.add.at(total, codes[rows], score)
     factor = math.sqrt(count / (count - 1) * (table.n - 1) / projection.df)
-    root = factor * _root_of(sums @ sums.T)
+    root = factor * root_of(sums @ sums.T)
     return Sandwich(root, projection.residual_sd, count - 1, np.empty((rank, 0)), count)
-
-
-def _root_of(meat: Matrix) -> Matrix:
-    return root_of(meat, _negligible_in(meat))
-
-
-def _negligible_in(meat: Matrix) -> float:
-    return 1e-14 * len(meat) * max(meat.diagonal().max(), 1)

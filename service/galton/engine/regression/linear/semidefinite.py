@@ -7,13 +7,13 @@ from galton.engine.job import checkpoint
 from galton.engine.shapes import Floats, Ints, Matrix
 
 
-def root_of(covariance: Matrix, negligible: float) -> Matrix:
-    """A matrix that times its transpose is `covariance`, with a column for each variance above `negligible`."""
-    lower, order = _factor(covariance, negligible)
+def root_of(covariance: Matrix) -> Matrix:
+    """A matrix that times its transpose is `covariance`, with a column for each variance above rounding."""
+    lower, order = _factor(covariance)
     return lower[np.argsort(order)]
 
 
-def squared_distance(vector: Floats, covariance: Matrix, negligible: float) -> tuple[float, int]:
+def squared_distance(vector: Floats, covariance: Matrix, negligible: float | None = None) -> tuple[float, int]:
     """Mahalanobis's, and the rank of `covariance`."""
     lower, order = _factor(covariance, negligible)
     if (rank := lower.shape[1]) == 0:
@@ -22,8 +22,9 @@ def squared_distance(vector: Floats, covariance: Matrix, negligible: float) -> t
     return float(whitened @ whitened), rank
 
 
-def _factor(covariance: Matrix, negligible: float) -> tuple[Matrix, Ints]:
+def _factor(covariance: Matrix, negligible: float | None = None) -> tuple[Matrix, Ints]:
     checkpoint()
+    negligible = negligible or 1e-14 * len(covariance) * max(covariance.diagonal().max(), 1)
     lower, pivots, rank, _ = lapack.dpstrf(covariance, negligible, lower=True)
     # LAPACK does not hold its first pivot to the tolerance.
     return np.tril(lower)[:, : rank if covariance.diagonal().max() > negligible else 0], pivots - 1

@@ -15,7 +15,7 @@ _KINKS = {*_JUMPS, "abs", "max", "min"}
 
 
 class Equation:
-    """Requests share equations, so `tape` is never written to after this: algebra is done on a `scratch` copy."""
+    """Requests share equations, so `tape` is never written to after this: algebra is done on a copy."""
 
     def __init__(self, text: str, variables: Iterable[str], parameters: Iterable[str], fixed: Mapping[str, float]):
         self.tape, self.parameters = Tape(), list(parameters)
@@ -29,14 +29,11 @@ class Equation:
 
     def slopes_by(self, positions: Iterable[int]) -> Program:
         """A program of the derivatives by these parameters, and then the value."""
-        tape, slopes = self.scratch(), []
+        tape, slopes = self.tape.copy(), []
         for position in positions:
             checkpoint()
             slopes.append(differentiate(tape, self.output, self.parameters[position]))
         return Program(tape, [*slopes, self.output])
-
-    def scratch(self) -> Tape:
-        return self.tape.copy()
 
     def operation(self, step: int) -> str:
         return self.tape.steps[step].operation

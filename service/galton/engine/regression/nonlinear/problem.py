@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -79,14 +79,14 @@ class Problem:
         picked = np.random.default_rng(0).choice(self.n, most, replace=False, shuffle=False)
         return self.take(np.sort(np.append(picked, self.ends)))
 
-    def holding(self, position: int, value: float) -> Self:
-        return self._with_bounds([position], value, value)
+    def with_bounds(self, positions: list[int], low: float, high: float) -> Self:
+        return replace(self, low=with_values(self.low, positions, low), high=with_values(self.high, positions, high))
 
     def with_free_waves(self) -> Self:
         """Without bounds on amplitudes and phases, which keep them from being solved for and seldom bind."""
         rotations = separation_of(self.equation, frozenset()).rotations if self.bounded else []
         freed = self.bounded & {one for amplitude, phase in rotations for one in (amplitude, phase.position)}
-        return self._with_bounds(list(freed), -np.inf, np.inf) if freed else self
+        return self.with_bounds(list(freed), -np.inf, np.inf) if freed else self
 
     def admits(self, points: Matrix) -> Mask:
         return np.all((points >= self.low) & (points <= self.high), axis=-1)
@@ -145,7 +145,8 @@ class Problem:
         batches = slices(len(points), max(1, _CELLS_PER_BLOCK // self.n))
         blocks = [(points[batch], rows) for batch in batches for rows in row_blocks]
         chunks = [blocks[part] for part in slices(len(blocks), _BLOCKS_PER_CHUNK)]
-        found = np.concatenate([one for chunk in run(partial(self._blocks, program), chunks) for one in chunk])
+        of_chunks = run(lambda chunk: [self._block(program, *block) for block in chunk], chunks)
+        found = np.concatenate([one for chunk in of_chunks for one in chunk])
         if len(row_blocks) == 1:
             return found
         stacks = found.reshape(len(points), -1, found.shape[-1]).transpose(0, 2, 1).copy()
@@ -165,12 +166,6 @@ class Problem:
             points[:, phase.position] += np.arctan2(sign * quadrature, sign * in_phase) / np.ravel(rate)
             points[:, amplitude] = sign * np.hypot(in_phase, quadrature)
         return points, np.where(np.isfinite(points).all(axis=1) & (found.after >= 0), found.after, np.inf)
-
-    def _with_bounds(self, positions: list[int], low: float, high: float) -> Self:
-        return replace(self, low=with_values(self.low, positions, low), high=with_values(self.high, positions, high))
-
-    def _blocks(self, program: Program, blocks: list[tuple[Matrix, slice]]) -> list[Matrix]:
-        return [self._block(program, *block) for block in blocks]
 
     def _block(self, program: Program, points: Matrix, rows: slice) -> Matrix:
         inputs, y = self.named(points), self.y[rows]

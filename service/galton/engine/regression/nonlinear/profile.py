@@ -72,7 +72,7 @@ class _Profile:
     def _excess(self, value: float) -> float:
         """Below 0 inside the interval, and nearly straight in `value`."""
         position, inside = self._position, self._inside
-        problem = self._best.problem.holding(position, value)
+        problem = self._best.problem.with_bounds([position], value, value)
         starts = np.clip([inside + self._tangent * (value - inside[position]), inside], problem.low, problem.high)
         start = min(starts, key=lambda one: linearise(problem, one).loss)
         found = minimise(problem, start, _ITERATIONS)

@@ -26,7 +26,7 @@ class Separation:
     """`bounded` and `held` are positions of parameters. Those `held` are treated as nonlinear, whatever they are."""
 
     def __init__(self, equation: Equation, bounded: frozenset[int], held: frozenset[int]) -> None:
-        self._equation, self._tape = equation, equation.scratch()
+        self._equation, self._tape = equation, equation.tape.copy()
         tape, everyone = self._tape, range(len(equation.parameters))
         columns = self._linear_columns(held | equation.jumping)
         offset = self._replaced(equation.output, {equation.parameter_steps[one]: tape.number(0) for one in columns})
@@ -99,10 +99,11 @@ class Separation:
 
     def _is_prefactor(self, position: int) -> bool:
         """Whether it multiplies a fitted exponential or power, and so trades against it on a log scale."""
-        equation = self._equation
+        equation, own = self._equation, self._equation.parameter_steps[position]
+        negated = [user for user in equation.users[own] if equation.operation(user) == "negative"]
         return any(
             equation.operation(other) in ("exp", "^") and equation.parameters_under[other] - {position}
-            for step in _through_negation(equation, equation.parameter_steps[position])
+            for step in (own, *negated)
             for user in equation.users[step]
             if equation.operation(user) in ("*", "/")
             for other in equation.tape.steps[user].arguments
@@ -116,10 +117,6 @@ class Separation:
             if index not in new and any(argument in new for argument in step.arguments):
                 new[index] = _simplified(tape, step.operation, [new.get(one, one) for one in step.arguments])
         return new.get(output, output)
-
-
-def _through_negation(equation: Equation, step: int) -> list[int]:
-    return [step, *(user for user in equation.users[step] if equation.operation(user) == "negative")]
 
 
 def _simplified(tape: Tape, operation: str, arguments: list[int]) -> int:

@@ -1,6 +1,6 @@
 """The rows of each fold, condensed to a few that have the same sums of products. Nothing else reads the data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
@@ -62,7 +62,8 @@ class Condensed:
         reserve(8 * p * (min(3 * n, 12 * size) + 3 * n * min(3 * p * count / size, 1) + 12 * p), "the fit")
         shifts, units = _shifts_and_units(matrix, raw)
         each = run if n > size else map
-        parts = list(each(_joined, list(zip(*each(of_stretch, slices(n, size)), strict=True))))
+        by_fold = list(zip(*each(of_stretch, slices(n, size)), strict=True))
+        parts = list(each(lambda stretches: condense(np.hstack(stretches)), by_fold))
         if not np.abs(values := np.hstack(parts)).max() < LARGEST_TO_SQUARE or units.max() > _LARGEST_UNIT:
             raise Refusal("The values of some term are too large to hold. Change the units.", "not_finite", "#/formula")
         return cls(values, np.repeat(np.arange(count), [part.shape[1] for part in parts]), shifts, units, intercept)
@@ -104,10 +105,6 @@ def _deal(
         source, target, shift, scale = block[variable], out[variable], shifts[variable], scales[variable]
         for row in range(places.size):
             target[np.uint64(places[row])] = (source[row] - shift) * scale
-
-
-def _joined(parts: Sequence[Matrix]) -> Matrix:
-    return condense(np.hstack(parts))
 
 
 def gram_of(block: Matrix) -> Matrix:
