@@ -36,6 +36,11 @@ class Histogram(Described):
         return cls.from_counts(edges, counts)
 
 
+def all_whole(values: Floats) -> bool:
+    """The first value nearly always settles that they are not."""
+    return not values.size or (values.flat[0] % 1 == 0 and np.array_equal(values, np.floor(values)))
+
+
 def bin_edges(
     low: float, high: float, interquartile: float, n: int, bins: int | None, whole_numbers: bool = False
 ) -> Floats:
@@ -46,7 +51,7 @@ def bin_edges(
     if bins is None:
         sturges = math.log2(n) + 1
         wanted = (high / 2 - low / 2) / interquartile * n ** (1 / 3) if interquartile > 0 else sturges
-        bins = math.ceil(min(max(wanted, sturges), MOST_AUTOMATIC_BINS))
+        bins = math.ceil(min(max(min(wanted, n), sturges), MOST_AUTOMATIC_BINS))
         if whole_numbers and max(-low, high) < 2**50:
             width = math.ceil((high - low + 1) / bins)
             return low - 0.5 + width * np.arange(math.ceil((high - low + 1) / width) + 1.0)

@@ -124,6 +124,10 @@ def test_counts_are_ranked_among_discrete_families(api):
     assert api.refused(RANK, data=WAITS, resamples=100_000)["code"] == "limit"
 
 
+def test_an_outlier_makes_no_more_bins_than_values(api):
+    assert len(api.post(SUMMARIZE, data=[4.1, 4.3, 4.4, 4.6, 4.7, 4.9, 5, 60])["histogram"]["counts"]) == 8
+
+
 def test_summary(api):
     x = np.random.default_rng(0).gamma(2, size=500)
     summary = api.post(SUMMARIZE, data=x.tolist(), bins=7)

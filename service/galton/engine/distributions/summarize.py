@@ -11,7 +11,7 @@ from galton.engine.distributions.fitting.observed import Observed
 from galton.engine.distributions.tails import patched
 from galton.engine.errors import listed
 from galton.engine.estimate import Estimate, Quantile, critical_value, symmetric
-from galton.engine.histogram import Histogram, bin_edges
+from galton.engine.histogram import Histogram, all_whole, bin_edges
 from galton.engine.job import reserve
 from galton.engine.results import Columns, Result, columns_of, warn
 from galton.engine.shapes import Floats, Matrix, Number, Unsent
@@ -62,7 +62,7 @@ def summarize(
         warn("undefined", message, nulls=("mean", "sd", "skewness", "kurtosis", "quantiles"))
     sd = float(x.sd) * math.sqrt(n / (n - 1)) if n > 1 else math.nan
     lower, upper = x.quantile(np.array([0.25, 0.75])).tolist()
-    edges = bin_edges(float(x.lowest), float(x.highest), upper - lower, n, bins, x.are_whole)
+    edges = bin_edges(float(x.lowest), float(x.highest), upper - lower, n, bins, all_whole(x.values))
     before = x.cumulative[x.values.searchsorted(edges)].astype(np.int64)
     before[-1] = n  # the last bin holds its upper edge
     return SampleSummary(

@@ -57,10 +57,6 @@ class Observed:
     def highest(self) -> Any:
         return self.values[..., -1][()]
 
-    @property
-    def are_whole(self) -> bool:
-        return self.lowest % 1 == 0 and np.array_equal(self.values, np.floor(self.values))
-
     def total(self, terms: Floats | Mask, part: slice = slice(None)) -> Any:
         """The sum of a term for each observation among this `part` of the values."""
         return terms.sum(axis=-1) if self.weights is None else terms @ self.weights[part]

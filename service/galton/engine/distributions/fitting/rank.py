@@ -12,6 +12,7 @@ from galton.engine.distributions.fitting.sample import Sample
 from galton.engine.distributions.resolve import family_named
 from galton.engine.errors import Refusal, pointer_to, quoted, suggestion
 from galton.engine.groups import attempt
+from galton.engine.histogram import all_whole
 from galton.engine.job import report
 from galton.engine.results import Columns, Described, Result, columns_of, warn
 
@@ -59,7 +60,7 @@ def families_for(sample: Sample) -> list[Family]:
     Censored values are measurements, unless some are exactly 0, as in a table of counts that ends with "5 or more".
     """
     x = sample.exact
-    counts = bool(x.size) and x.are_whole and (x.lowest == 0 if sample.n_censored else x.lowest >= 0)
+    counts = bool(x.size) and all_whole(x.values) and (x.lowest == 0 if sample.n_censored else x.lowest >= 0)
     if counts and (x.lowest > 0 or sample.n_censored):
         message = "The values are whole numbers, and were taken as counts. If they are measurements, name `families`."
         warn("taken_as_counts", message, "#/families")

@@ -9,13 +9,12 @@ from scipy import special
 
 from galton.engine.errors import Refusal, quoted, within
 from galton.engine.estimate import Estimate
-from galton.engine.histogram import Histogram, bin_edges
+from galton.engine.histogram import Histogram, all_whole, bin_edges
 from galton.engine.limits import LIMITS, require_at_most
 from galton.engine.montecarlo.bootstrap.cautions import cautioned
 from galton.engine.montecarlo.bootstrap.resampling import Resampler
 from galton.engine.montecarlo.bootstrap.statistic import Formula, Statistic
 from galton.engine.montecarlo.moments import Moments
-from galton.engine.montecarlo.ranking.ranking import all_whole
 from galton.engine.results import Columns, Result, warn
 from galton.engine.shapes import Floats, Ints, Number, Unsent
 from galton.engine.table import Table

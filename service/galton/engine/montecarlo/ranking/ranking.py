@@ -6,6 +6,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
+from galton.engine.histogram import all_whole
 from galton.engine.shapes import Floats, Ints
 
 _COLUMNS = ("starts", "ends", "counts", "lows", "spans", "doubts")
@@ -27,10 +28,6 @@ class Ranking(Protocol):
 
     def shortest(self, reach: int) -> tuple[float, float]:
         """The closest two draws that are `reach` ranks apart."""
-
-
-def all_whole(values: Floats) -> bool:
-    return all(np.array_equal(part, np.floor(part)) for part in (values[:4], values))
 
 
 def _sums_around(parts: Floats) -> tuple[Floats, Floats]:

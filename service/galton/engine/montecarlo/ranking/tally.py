@@ -8,9 +8,10 @@ from typing import Self
 
 import numpy as np
 
+from galton.engine.histogram import all_whole
 from galton.engine.kernels import In, Out, kernel
 from galton.engine.montecarlo.ranking.grid import Grid, fit_grid
-from galton.engine.montecarlo.ranking.ranking import Bins, all_whole
+from galton.engine.montecarlo.ranking.ranking import Bins
 from galton.engine.shapes import Floats, Ints
 
 _MOST_LOOSE = 8192
