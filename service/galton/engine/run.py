@@ -15,6 +15,7 @@ from galton.engine.job import Job, Workers, current_job
 
 _POLL_SECONDS = 0.05
 _IN_FLIGHT_PER_WORKER = 2
+_CELLS_WORTH_A_THREAD = 2**17
 _CHUNKS_PER_CLUSTER_TASK = 64
 
 
@@ -38,6 +39,12 @@ def run[C, T](work: Callable[[C], T], chunks: Sequence[C], *, portable: bool = F
         for chunk in chunks:
             job.check()
             yield work(chunk)
+
+
+def run_each[C, T](work: Callable[[C], T], items: Sequence[C], cells: int) -> list[T]:
+    """`work` for each item of so many `cells`, such as a column. Small ones share a chunk."""
+    parts = slices(len(items), 1 + _CELLS_WORTH_A_THREAD // max(cells, 1))
+    return [result for some in run(lambda part: list(map(work, items[part])), parts) for result in some]
 
 
 def slices(n: int, size: int) -> list[slice]:

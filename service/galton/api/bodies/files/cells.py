@@ -31,7 +31,7 @@ from galton.api.bodies.files.typed import assemble, date_column, labels_of
 from galton.api.fields import FileOptions
 from galton.engine.errors import Refusal, quoted
 from galton.engine.job import reserve
-from galton.engine.run import run
+from galton.engine.run import run_each
 from galton.engine.shapes import Floats
 from galton.engine.table import BOOLEAN_LEVELS, Column, Table
 
@@ -44,7 +44,6 @@ _TOTAL = re.compile(
 _FAILED_NUMBER = re.compile(r"[<>≤≥]=? ?-?[\d.,]+|#[A-Z/0]+[!?]|-+|\.|\?")
 _ODD_NUMBER = re.compile(r"^[+-]?[\d.,]+\s?%$|[\uff10-\uff19]")  # a percentage, or full-width digits
 _SAMPLE = 200
-_FEW_CELLS = 200_000
 
 
 @dataclass(frozen=True)
@@ -80,10 +79,9 @@ def table_of_cells(
     names: Sequence[str], grid: Sequence[Cells], options: FileOptions, point_is_usual: bool, shown: Mark | None = None
 ) -> Table:
     """Where `point_is_usual`, 1.200 is a decimal unless another cell shows otherwise, or one has `shown` it already."""
-    size = len(grid[0]) * len(grid)
-    reserve(24 * size + sum(cells.nbytes for cells in grid), "the data")
-    each = map if size < _FEW_CELLS else run
-    sources = list(each(_survey, list(zip(names, grid, strict=True))))
+    n = len(grid[0])
+    reserve(24 * n * len(grid) + sum(cells.nbytes for cells in grid), "the data")
+    sources = run_each(_survey, list(zip(names, grid, strict=True)), n)
     if (filled := _filled_rows(sources)) is not None:
         return table_of_cells(names, [cells.filter(filled) for cells in grid], options, point_is_usual, shown)
     _refuse_totals(sources)
@@ -98,8 +96,8 @@ def table_of_cells(
         marks = {mark for source in written for mark in marks_shown(source.cells)} | ({shown} if shown else set())
     read_numeric = partial(_number_column, marks=marks, point_is_usual=point_is_usual)
     read_text = partial(_text_column, date_order=options.date_order)
-    columns = each(lambda kind: (read_numeric if kind[1] else read_text)(kind[0]), kinds)
-    return assemble(names, list(columns), len(grid[0]))
+    columns = run_each(lambda kind: (read_numeric if kind[1] else read_text)(kind[0]), kinds, n)
+    return assemble(names, columns, n)
 
 
 def _survey(named: tuple[str, Cells]) -> _Source:

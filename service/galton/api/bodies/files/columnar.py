@@ -15,7 +15,7 @@ from galton.api.fields import FileOptions
 from galton.engine.errors import Refusal, quoted
 from galton.engine.job import on_first_use, reserve
 from galton.engine.limits import LIMITS, require_at_most
-from galton.engine.run import run
+from galton.engine.run import run_each
 from galton.engine.table import Column, Table
 
 _FEW_CELLS = 200_000
@@ -54,12 +54,8 @@ def _as_table(table: pa.Table, options: FileOptions) -> Table:
     named = list(zip(table.column_names, table.columns, strict=True))
     copied = sum(cells.type != pa.float64() or cells.num_chunks > 1 or cells.null_count > 0 for _, cells in named)
     reserve(8 * table.num_rows * (copied + 4 * bool(copied)), "the data")
-
-    def convert(one: tuple[str, Cells]) -> Column:
-        return _column(*one, options)
-
-    columns = map(convert, named) if table.num_rows * len(named) < _FEW_CELLS else run(convert, named)
-    return assemble(table.column_names, list(columns), table.num_rows)
+    columns = run_each(lambda one: _column(*one, options), named, table.num_rows)
+    return assemble(table.column_names, columns, table.num_rows)
 
 
 def _column(name: str, cells: Cells, options: FileOptions) -> Column:

@@ -10,7 +10,7 @@ from galton.engine.regression.trees.grower import Grower
 from galton.engine.regression.trees.kernels.layout import Criterion, Settings
 from galton.engine.regression.trees.ordering import training_data
 from galton.engine.regression.trees.voting import Indices, find_leaves, first_rows, walkers_of
-from galton.engine.run import run, slices
+from galton.engine.run import run, run_each, slices
 from galton.engine.shapes import Floats, Ints, Matrix
 
 _FEWEST_ROWS = 2**14
@@ -35,5 +35,5 @@ def group_like_rows(x: Matrix, levels: Ints, y: Floats, criterion: Criterion) ->
 
     leaves = np.concatenate(list(run(leaves_of, slices(n, _ROWS_AT_ONCE))))
     sources = leaves.astype(np.uint16).argsort(kind="stable")  # a radix sort
-    list(run(lambda line: np.copyto(line, line.take(sources)), [*x, y]))
+    run_each(lambda line: np.copyto(line, line.take(sources)), [*x, y], n)
     return sources

@@ -67,8 +67,9 @@ class Grower(threading.local):
     @cached_property
     def _scratch(self) -> Scratch:
         (p, n), levels, slots = self.data.x.shape, self.most_levels, self.slots
-        size = (5 * p + 85) * n + 8 * levels * (slots + 5) + _BYTES_PER_NODE * self._most_nodes(n)
+        size = (5 * p + 93) * n + 8 * levels * (slots + 5) + _BYTES_PER_NODE * self._most_nodes(n)
         reserve(size, "growing a tree")
+        groups = 1 + n // 64**2
         return Scratch(
             Rows(
                 orders=np.empty((p, n + 1), np.uint32),
@@ -81,8 +82,9 @@ class Grower(threading.local):
                 goes_left=np.empty(n, np.uint8),
                 gains=np.empty(n),
                 weights_so_far=np.empty(n, np.int32),
+                right_purities=np.empty(n),
             ),
-            Marks(np.empty(n, np.uint32), np.zeros(1 + n // 64, np.int64), np.zeros(1 + n // 64**2, np.int64)),
+            Marks(np.empty(n, np.uint32), np.zeros(64 * groups, np.int64), np.zeros(groups, np.int64)),
             Bins(
                 amounts=np.empty(n, np.int64),
                 sums=np.zeros(BINS, np.int64),
@@ -91,7 +93,14 @@ class Grower(threading.local):
                 near_amounts=np.empty(n, np.int64),
                 codes=np.empty(n, np.uint8),
             ),
-            Tally(*np.zeros((2, slots), np.int64), *np.zeros((3, slots))),
+            Tally(
+                slot_of_class=np.zeros(slots, np.int64),
+                class_in_slot=np.zeros(slots, np.int64),
+                whole=np.zeros(slots),
+                left=np.zeros(slots),
+                direction=np.zeros(slots),
+                sides=np.zeros((slots, 2), np.uint64),
+            ),
             Levels(
                 np.empty((levels, slots)), np.empty(levels), *np.empty((3, levels), int), *np.empty((2, levels), bool)
             ),

@@ -7,12 +7,11 @@ from numpy.typing import NDArray
 
 from galton.engine.job import reserve
 from galton.engine.regression.trees.kernels.layout import BINS, MISSING, Criterion, Training
-from galton.engine.run import run, slices
+from galton.engine.run import run_each
 from galton.engine.shapes import Floats, Ints, Matrix
 
-_CELLS_SORTED_AT_ONCE = 2**17
 _KEYS = 2**31
-DEALS_FOR_A_SORT = 8  # the cost of sorting a node by one feature
+DEALS_FOR_A_SORT = 10  # the cost of sorting a node by one feature
 MOST_KEPT_SORTED = 10  # up to so many predictors, exact splits are as quick as bins
 
 
@@ -29,17 +28,16 @@ def training_data(x: Matrix, levels: Ints, y: Floats, criterion: Criterion, may_
     keys = np.zeros((keyed, n), np.uint32)
     all_keys = cache(lambda: _keys_of_ranks(n))
 
-    def sort(part: slice) -> None:
-        for feature in range(part.start, part.stop):
-            order[feature] = rows = x[feature].argsort()
-            values, repeats = x[feature].take(rows), None
-            if not (changes := values[1:] != values[:-1]).all():
-                repeats = np.diff(np.flatnonzero(np.concatenate([[True], changes, [True]])))
-                longest_tie[feature] = repeats.max()
-            if is_binned[feature]:
-                keys[feature].put(rows, all_keys() if repeats is None else _keys_of_ranks(repeats.size).repeat(repeats))
+    def sort(feature: int) -> None:
+        order[feature] = rows = x[feature].argsort()
+        values, repeats = x[feature].take(rows), None
+        if not (changes := values[1:] != values[:-1]).all():
+            repeats = np.diff(np.flatnonzero(np.concatenate([[True], changes, [True]])))
+            longest_tie[feature] = repeats.max()
+        if is_binned[feature]:
+            keys[feature].put(rows, all_keys() if repeats is None else _keys_of_ranks(repeats.size).repeat(repeats))
 
-    list(run(sort, slices(p, 1 + _CELLS_SORTED_AT_ONCE // n)))
+    run_each(sort, range(p), n)
     if is_binned[0]:
         order[0] = np.arange(n)  # so that a node's rows read memory in order
     codes = (keys // (_KEYS // BINS)).astype(np.uint8)
@@ -55,7 +53,7 @@ def for_trying(data: Training, max_features: int) -> Training:
         return data
     reserve(4 * p * n, "the predictors' ranks")
     ranks, places = np.empty_like(data.order), np.arange(n, dtype=np.uint32)
-    list(run(lambda feature: ranks[feature].put(data.order[feature], places), range(p)))
+    run_each(lambda feature: ranks[feature].put(data.order[feature], places), range(p), n)
     return data._replace(dealt=data.dealt[:1], ranks=ranks)
 
 

@@ -65,5 +65,6 @@ def class_gain(criterion: Criterion, node: Summary, weight: int, left_purity: fl
     if criterion.entropy:
         remaining = purities[np.uint64(weight)] + purities[np.uint64(rest)] - left_purity - right_purity
     else:
-        remaining = node.weight - (left_purity * rest + right_purity * weight) / (weight * rest)
+        left, right = float(weight), node.weight - float(weight)
+        remaining = node.weight - (left_purity * right + right_purity * left) / (left * right)
     return max(node.impurity - remaining * (1 / node.weight), 0.0)

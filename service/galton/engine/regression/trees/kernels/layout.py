@@ -84,6 +84,7 @@ class Rows(NamedTuple):
     gains: Out[np.float64]
     """For the feature at hand: the gain of a cut after each of the node's sorted rows."""
     weights_so_far: Out[np.int32]
+    right_purities: Out[np.float64]
 
 
 class Summary(NamedTuple):
@@ -108,6 +109,8 @@ class Tally(NamedTuple):
     whole: Out[np.float64]
     left: Out[np.float64]
     direction: Out[np.float64]
+    sides: Out2[np.uint64]
+    """Each class's count to the left and to the right of a threshold."""
 
 
 class Levels(NamedTuple):

@@ -13,14 +13,16 @@ from galton.engine.regression.trees.kernels.layout import Marks
 
 @helper
 def sort_rows(members: In[np.uint32], ranks: In[np.uint32], marks: Marks, out: Out[np.uint32]) -> None:
+    is_large = members.size > marks.ranks.size  # then nearly every word is in use
     for row in members:
         rank = ranks[row]
         marks.rows[rank] = row
         marks.ranks[rank // 64] |= 1 << rank % 64
-        marks.words[rank // 64**2] |= 1 << rank // 64 % 64
+        if not is_large:
+            marks.words[rank // 64**2] |= 1 << rank // 64 % 64
     count = np.uint64(0)
     for group, words in enumerate(marks.words):
-        marks.words[group] = 0
+        marks.words[group], words = 0, words | -np.int64(is_large)
         while words:
             word, words = np.uint64(64 * group + trailing_zeros(words)), words & words - 1
             bits, marks.ranks[word] = marks.ranks[word], 0

@@ -29,17 +29,19 @@ def class_gains(
     """As `number_gains`. A row changes the count of one class, so the time does not grow with the classes."""
     purities, weight, left_purity, right_purity = criterion.purities, 0, 0.0, 0.0
     for slot in range(node.slots):
-        tally.left[slot] = 0
+        tally.sides[slot, 0], tally.sides[slot, 1] = 0, tally.whole[slot]
         right_purity += purities[int(tally.whole[slot])]
+    sides = tally.sides.flat
     for index in range(gains.size):
         row = members[index]
-        own, count = np.uint32(rows.targets[row]), rows.weights[row]
-        left, right = np.uint32(tally.left[own]), np.uint32(tally.whole[own] - tally.left[own])
-        tally.left[own] += count
-        weight += int(count)
+        own, count = np.uint64(2) * np.uint32(rows.targets[row]), np.uint64(rows.weights[row])
+        left, right = sides[own], sides[own + np.uint64(1)]
+        sides[own], sides[own + np.uint64(1)], weight = left + count, right - count, weight + int(rows.weights[row])
         left_purity += purities[left + count] - purities[left]
         right_purity += purities[right - count] - purities[right]
-        gains[index] = class_gain(criterion, node, weight, left_purity, right_purity)
+        rows.weights_so_far[index], gains[index], rows.right_purities[index] = weight, left_purity, right_purity
+    for index in range(gains.size):
+        gains[index] = class_gain(criterion, node, rows.weights_so_far[index], gains[index], rows.right_purities[index])
 
 
 @helper
