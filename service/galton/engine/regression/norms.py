@@ -27,7 +27,7 @@ def weighted(values: Floats, weights: Floats | None) -> Floats:
 
 
 def weighted_norm(values: Floats, weights: Floats | None = None) -> float:
-    return float(blas.dnrm2(values if weights is None else values * np.sqrt(weights)))
+    return float(blas.dnrm2(weighted(values, weights)))
 
 
 def row_norms(matrix: Matrix) -> Floats:

@@ -7,7 +7,7 @@ from galton.engine.regression.trees.kernels.layout import CHILDREN, FEATURE, LEA
 
 
 @helper
-def list_of(trees: Linked, node: int | np.uint32 | np.uint64) -> slice:
+def list_of(trees: Linked, node: int | np.uint32) -> slice:
     start = int(trees.values[node])
     return slice(start + 1, start + 1 + int(trees.lists[start]))
 
